@@ -18,7 +18,7 @@ uint64_t wf_setting_megabytes(const char *variable, uint64_t otherwise) {
     return otherwise;
 }
 
-bool wf_setting_is_on(const char *variable) {
+bool wf_setting_is_on(const char *variable, bool usually) {
     const char *setting = getenv(variable);
-    return setting && *setting && strcmp(setting, "0") != 0;
+    return setting && *setting ? strcmp(setting, "0") != 0 : usually;
 }

@@ -1,4 +1,4 @@
-/* Numbers from the environment. */
+/* Numbers and switches from the environment. */
 #ifndef WEFT_BASE_SETTING_H
 #define WEFT_BASE_SETTING_H
 
@@ -8,7 +8,7 @@
 /* The bytes in a variable that counts whole MiB. `otherwise` when it is unset or not a count. */
 uint64_t wf_setting_megabytes(const char *variable, uint64_t otherwise);
 
-/* Whether a variable is set to anything but "" and "0". */
-bool wf_setting_is_on(const char *variable);
+/* A switch: "0" is off, any other text on, and none `usually`. */
+bool wf_setting_is_on(const char *variable, bool usually);
 
 #endif

@@ -28,8 +28,8 @@ static const struct {
 weft_status wf_profile_start(weft_context *context) {
     const char *path = secure_getenv("WEFT_TRACE");
     bool logs = wf_log_enabled(WF_LOG_COMMANDS);
-    bool waits = wf_setting_is_on("WEFT_SYNC");
-    bool summarises = wf_setting_is_on("WEFT_PROFILE");
+    bool waits = wf_setting_is_on("WEFT_SYNC", false);
+    bool summarises = wf_setting_is_on("WEFT_PROFILE", false);
     wf_trace *trace = NULL;
     if (path && *path && !(trace = wf_trace_open(path)))
         return weft_error_status();
@@ -42,7 +42,7 @@ weft_status wf_profile_start(weft_context *context) {
     pthread_mutex_init(&profile->lock, NULL);
     for (wf_activity activity = 0; activity < WF_ACTIVITIES; activity++)
         profile->general[activity] = (wf_topic){activities[activity].name, .activity = activity};
-    if ((waits || wf_profile_times(profile)) && !wf_setting_is_on("WEFT_WHOLE_REPLAYS"))
+    if ((waits || wf_profile_times(profile)) && !wf_setting_is_on("WEFT_WHOLE_REPLAYS", false))
         context->device.info.capabilities &= ~(uint32_t)(WEFT_CAN_GRAPHS | WEFT_CAN_LOOP);
     return WEFT_OK;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/setting.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "base/util.h"
@@ -40,6 +41,11 @@ weft_status wf_cuda_capability(int index, int *capability) {
     return WEFT_OK;
 }
 
+/* compute-sanitizer sets that variable. Under it, a WHILE node faults or crashes the process. */
+static bool loops_on_device(void) {
+    return wf_setting_is_on("WEFT_CUDA_LOOPS", !getenv("NV_SANITIZER_INJECTION_PORT_BASE"));
+}
+
 static weft_status describe(int index, weft_device_info *info) {
     CUdevice gpu = 0;
     size_t memory_bytes = 0;
@@ -48,7 +54,7 @@ static weft_status describe(int index, weft_device_info *info) {
     *info = (weft_device_info){WEFT_INIT(weft_device_info), .device_class = WEFT_SIMT,
                                .capabilities = WEFT_CAN_FP64 | WEFT_CAN_COMPILE};
     if (wf_cuda.has_graphs)
-        info->capabilities |= WEFT_CAN_GRAPHS | WEFT_CAN_LOOP;
+        info->capabilities |= WEFT_CAN_GRAPHS | (loops_on_device() ? WEFT_CAN_LOOP : 0);
     if (wf_cuda.has_native)
         info->capabilities |= WEFT_CAN_NATIVE;
     snprintf(info->name, sizeof info->name, "cuda:%d", index);
@@ -117,8 +123,8 @@ static weft_status join_context(wf_cuda_device *device, CUcontext given) {
 static weft_status start_device(int index, wf_cuda_device *device, CUcontext given) {
     int capability = 0;
     WF_TRY(wf_cuda_capability(index, &capability));
-    const char *overlap = getenv("WEFT_CUDA_OVERLAP");
-    device->overlaps = capability >= OLDEST_WITH_OVERLAP && !(overlap && strcmp(overlap, "0") == 0);
+    device->overlaps =
+        capability >= OLDEST_WITH_OVERLAP && wf_setting_is_on("WEFT_CUDA_OVERLAP", true);
     WF_TRY(join_context(device, given));
     return load_service(device);
 }

@@ -10,6 +10,7 @@
 
 #include "base/hash.h"
 #include "base/log.h"
+#include "base/setting.h"
 #include "nvidia.h"
 #include "program.h"
 #include "table.h"
@@ -61,7 +62,7 @@ static void append_own_options(wf_text *flags, const char *source) {
 }
 
 static bool bounds_registers(const wf_opencl_facts *facts) {
-    return facts->ptx_model && wf_opencl_switch("WEFT_OPENCL_BOUNDS", true);
+    return facts->ptx_model && wf_setting_is_on("WEFT_OPENCL_BOUNDS", true);
 }
 
 /* The driver is the compiler, so its version belongs here. */

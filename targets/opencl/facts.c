@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/setting.h"
 
 /* Of cl_ext_float_atomics, which older headers lack. */
 enum { FLOAT_ATOMICS = 0x4231, DOUBLE_ATOMICS = 0x4232, GLOBAL_ATOMIC_ADD = 1 << 1 };
@@ -19,11 +20,6 @@ uint64_t wf_opencl_number(cl_device_id device, cl_device_info which) {
                  bytes <= sizeof number &&
                  wf_cl.clGetDeviceInfo(device, which, bytes, &number, NULL) == CL_SUCCESS;
     return known ? number : 0;
-}
-
-bool wf_opencl_switch(const char *variable, bool usually) {
-    const char *setting = getenv(variable);
-    return setting && *setting ? strcmp(setting, "0") != 0 : usually;
 }
 
 static const char *device_text(cl_device_id device, cl_device_info which) {
@@ -141,12 +137,10 @@ static void read_memory(wf_opencl_facts *facts) {
 
     bool works_in_place = wf_opencl_number(device, CL_DEVICE_HOST_UNIFIED_MEMORY) ||
                           facts->is_amdgcn || wf_opencl_has_extension(facts, "cl_nv_create_buffer");
-    facts->stages_host_memory = wf_opencl_switch("WEFT_OPENCL_STAGE", !works_in_place);
+    facts->stages_host_memory = wf_setting_is_on("WEFT_OPENCL_STAGE", !works_in_place);
 }
 
 static wf_opencl_shuffle shuffle_of(const wf_opencl_facts *facts) {
-    if (!wf_opencl_switch("WEFT_OPENCL_SUBGROUPS", true))
-        return WF_SHUFFLE_NONE;
     if (facts->ptx_model >= OLDEST_WITH_SHUFFLES)
         return WF_SHUFFLE_PTX;
     if (facts->is_amdgcn)
@@ -206,15 +200,17 @@ static void read_processor(wf_opencl_facts *facts) {
     facts->most_sub_devices = (int)wf_opencl_number(device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES);
     facts->has_compiler = wf_opencl_number(device, CL_DEVICE_COMPILER_AVAILABLE);
     facts->has_fp64 = wf_opencl_number(device, CL_DEVICE_DOUBLE_FP_CONFIG) &&
-                      wf_opencl_switch("WEFT_OPENCL_FP64", true);
+                      wf_setting_is_on("WEFT_OPENCL_FP64", true);
     facts->divides_exactly =
         wf_opencl_number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     facts->has_priorities = wf_cl.has_version_2 && info->level >= 200 &&
                             wf_opencl_has_extension(facts, "cl_khr_priority_hints");
     bool is_pocl = strcmp(info->platform, "Portable Computing Language") == 0;
-    facts->needs_even_barriers = wf_opencl_switch("WEFT_OPENCL_EVEN_BARRIERS", is_pocl);
-    facts->builds_apart = wf_opencl_switch("WEFT_OPENCL_BUILD_APART", is_pocl);
-    facts->shuffle = shuffle_of(facts);
+    facts->needs_even_barriers = wf_setting_is_on("WEFT_OPENCL_EVEN_BARRIERS", is_pocl);
+    facts->builds_apart = wf_setting_is_on("WEFT_OPENCL_BUILD_APART", is_pocl);
+    /* PoCL's shuffles go wrong unless all sub-groups of a group take the same path. */
+    bool shuffles = wf_setting_is_on("WEFT_OPENCL_SUBGROUPS", !is_pocl);
+    facts->shuffle = shuffles ? shuffle_of(facts) : WF_SHUFFLE_NONE;
     facts->c_level = c_level_of(facts);
     info->atomic_bits = atomic_bits_of(facts);
 }

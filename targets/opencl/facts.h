@@ -48,7 +48,4 @@ bool wf_opencl_has_extension(const wf_opencl_facts *facts, const char *name);
 /* A fact of up to 8 bytes; 0 when the device does not know it. */
 uint64_t wf_opencl_number(cl_device_id device, cl_device_info which);
 
-/* A switch in the environment: 0 is off, any other text on, and none `usually`. */
-bool wf_opencl_switch(const char *variable, bool usually);
-
 #endif

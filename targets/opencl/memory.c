@@ -14,6 +14,10 @@ enum { NVIDIA_ON_HOST = 1 };
 typedef cl_mem (*nvidia_create_buffer)(cl_context, cl_mem_flags, cl_bitfield, size_t, void *,
                                        cl_int *);
 
+/* NVIDIA's clSVMAlloc fails while another thread is in clSVMFree. All contexts share the addresses,
+ * and so this lock. */
+static pthread_mutex_t pointers_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static void *extension_call(const wf_opencl_device *device, const char *name) {
     return wf_cl.clGetExtensionFunctionAddressForPlatform(device->facts->platform, name);
 }
@@ -86,7 +90,6 @@ static weft_status make_mapping(wf_opencl_device *device, wf_opencl_block *block
 
 static weft_status make_svm(wf_opencl_device *device, wf_opencl_block *block) {
     cl_svm_mem_flags grain = wf_opencl_is_fine_grained(device) ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
-    block->backing = WF_IN_POINTERS;
     block->start =
         wf_cl.clSVMAlloc(device->context, CL_MEM_READ_WRITE | grain, block->bytes + ALIGNMENT, 0);
     return block->start ? WEFT_OK : weft_fail(WEFT_NO_MEMORY, "clSVMAlloc failed");
@@ -97,7 +100,6 @@ static weft_status make_usm(wf_opencl_device *device, weft_memory_kind kind,
     const wf_opencl_pointer_calls *calls = &device->pointers;
     size_t bytes = block->bytes + ALIGNMENT;
     cl_int result = CL_SUCCESS;
-    block->backing = WF_IN_POINTERS;
     if (kind == WEFT_MEMORY_PINNED)
         block->start = calls->host_alloc(device->context, NULL, bytes, 0, &result);
     else
@@ -109,13 +111,32 @@ static weft_status make_usm(wf_opencl_device *device, weft_memory_kind kind,
                                          : weft_error_status();
 }
 
+static weft_status make_pointers(wf_opencl_device *device, weft_memory_kind kind,
+                                 wf_opencl_block *block) {
+    block->backing = WF_IN_POINTERS;
+    pthread_mutex_lock(&pointers_lock);
+    weft_status status =
+        device->level == WF_OPENCL_USM ? make_usm(device, kind, block) : make_svm(device, block);
+    pthread_mutex_unlock(&pointers_lock);
+    return status;
+}
+
 static weft_status make(wf_opencl_device *device, weft_memory_kind kind, wf_opencl_block *block) {
-    if (device->level == WF_OPENCL_USM)
-        return make_usm(device, kind, block);
-    if (kind != WEFT_MEMORY_DEVICE && !wf_opencl_is_fine_grained(device))
+    if (device->level == WF_OPENCL_USM || wf_opencl_is_fine_grained(device))
+        return make_pointers(device, kind, block);
+    if (kind != WEFT_MEMORY_DEVICE)
         return make_mapping(device, block);
     return device->level == WF_OPENCL_BUFFERS ? make_buffer(device, block)
-                                              : make_svm(device, block);
+                                              : make_pointers(device, kind, block);
+}
+
+static void free_pointers(wf_opencl_device *device, void *start) {
+    pthread_mutex_lock(&pointers_lock);
+    if (device->level == WF_OPENCL_USM)
+        device->pointers.free(device->context, start);
+    else
+        wf_cl.clSVMFree(device->context, start);
+    pthread_mutex_unlock(&pointers_lock);
 }
 
 static void destroy(wf_opencl_device *device, wf_opencl_block *block) {
@@ -129,10 +150,8 @@ static void destroy(wf_opencl_device *device, wf_opencl_block *block) {
         wf_cl.clReleaseMemObject(block->buffer);
     if (block->start && block->backing == WF_IN_BUFFER)
         munmap(block->start, block->bytes + 1);
-    else if (block->start && device->level == WF_OPENCL_USM)
-        device->pointers.free(device->context, block->start);
-    else if (block->start && !is_mapped)
-        wf_cl.clSVMFree(device->context, block->start);
+    else if (block->start && block->backing == WF_IN_POINTERS)
+        free_pointers(device, block->start);
     if (block->is_device_memory)
         device->entry->bytes_held -= block->bytes;
     free(block);

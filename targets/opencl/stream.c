@@ -1,11 +1,12 @@
 /* Streams, and the pool of their queues. */
 #include <stdlib.h>
 
+#include "base/setting.h"
 #include "objects.h"
 
 static weft_status create_queue(const wf_opencl_device *device, wf_opencl_queue *queue) {
     cl_command_queue_properties flags =
-        wf_opencl_switch("WEFT_OPENCL_TIMING", true) ? CL_QUEUE_PROFILING_ENABLE : 0;
+        wf_setting_is_on("WEFT_OPENCL_TIMING", true) ? CL_QUEUE_PROFILING_ENABLE : 0;
     if (!queue->is_urgent)
         return WF_CL_MAKE(queue->handle, clCreateCommandQueue, device->context, queue->device,
                           flags);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/setting.h"
 #include "base/sized.h"
 #include "base/util.h"
 #include "choice.h"
@@ -60,7 +61,7 @@ static void split(wf_opencl_entry *entry) {
     int subs = (int)wf_min(wf_min(facts->most_sub_devices, facts->units), WF_OPENCL_MOST_SUBS);
     while (subs > 1 && facts->units % subs != 0)
         subs--;
-    if (subs < 2 || !wf_opencl_switch("WEFT_OPENCL_SUB_DEVICES", true))
+    if (subs < 2 || !wf_setting_is_on("WEFT_OPENCL_SUB_DEVICES", true))
         return;
     const cl_device_partition_property equally[] = {CL_DEVICE_PARTITION_EQUALLY,
                                                     facts->units / subs, 0};

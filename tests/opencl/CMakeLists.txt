@@ -32,7 +32,8 @@ endfunction()
 
 function(opencl_test_at_each_level test)
   opencl_test(${test} opencl WEFT_OPENCL_USM=0)
-  opencl_test(${test} opencl.usm WEFT_OPENCL_USM=1 WEFT_OPENCL_LOADER=${layer})
+  opencl_test(${test} opencl.usm WEFT_OPENCL_USM=1 WEFT_OPENCL_LOADER=${layer}
+              WEFT_OPENCL_TYPE=cpu) # the layer needs fine-grain SVM, which most GPUs lack
   opencl_test(${test} opencl.coarse WEFT_OPENCL_USM=2)
   opencl_test(${test} opencl.svm WEFT_OPENCL_USM=3)
 endfunction()

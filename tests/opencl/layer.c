@@ -1,11 +1,14 @@
 /* A loader for WEFT_OPENCL_LOADER that stands before the real one. It offers Intel's unified shared
- * memory over SVM. With LAYER_DISGUISES set, it lists the first device under five disguises, which
- * can be described and not opened. */
+ * memory over SVM, and claims Intel's sub-groups as PoCL 5 does, which weft must leave unused. With
+ * LAYER_DISGUISES set, it lists the first device under five disguises, which can be described and
+ * not opened. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_ext.h>
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define REAL(name) (__extension__(__typeof__(name) *) dlsym(RTLD_NEXT, #name))
 
@@ -82,20 +85,28 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     if (disguised)
         return describe_disguise((const disguise *)device, param_name, param_value_size,
                                  param_value, param_value_size_ret);
+    if (param_name == CL_DEVICE_SUB_GROUP_SIZES_INTEL)
+        return answer(&(size_t){32}, sizeof(size_t), param_value_size, param_value,
+                      param_value_size_ret);
     cl_device_svm_capabilities svm = 0;
     REAL(clGetDeviceInfo)(device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, NULL);
     if (param_name != CL_DEVICE_EXTENSIONS || !(svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER))
         return REAL(clGetDeviceInfo)(device, param_name, param_value_size, param_value,
                                      param_value_size_ret);
-    char all[16384] = "cl_intel_unified_shared_memory ";
+    char all[16384] =
+        "cl_intel_unified_shared_memory cl_intel_subgroups cl_intel_required_subgroup_size ";
     size_t used = strlen(all);
     REAL(clGetDeviceInfo)(device, param_name, sizeof all - used, all + used, NULL);
     return answer(all, strlen(all) + 1, param_value_size, param_value, param_value_size_ret);
 }
 
+/* Like NVIDIA's SVM, this refuses to allocate during a free, which takes a while. */
+static atomic_int frees_under_way;
+
 static void *allocate(cl_context context, cl_svm_mem_flags grain, size_t bytes, cl_uint alignment,
                       cl_int *result) {
-    void *memory = clSVMAlloc(context, CL_MEM_READ_WRITE | grain, bytes, alignment);
+    void *memory =
+        frees_under_way ? NULL : clSVMAlloc(context, CL_MEM_READ_WRITE | grain, bytes, alignment);
     *result = memory ? CL_SUCCESS : CL_OUT_OF_RESOURCES;
     return memory;
 }
@@ -121,7 +132,10 @@ static void *device_alloc(cl_context context, cl_device_id device,
 }
 
 static cl_int free_memory(cl_context context, void *memory) {
+    frees_under_way++;
     clSVMFree(context, memory);
+    usleep(100);
+    frees_under_way--;
     return CL_SUCCESS;
 }
 
