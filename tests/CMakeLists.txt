@@ -15,7 +15,7 @@ list(APPEND WEFT_TEST_ENVIRONMENT
 list(APPEND WEFT_TEST_ENVIRONMENT ASAN_OPTIONS=intercept_tls_get_addr=0)
 
 # weft_test(NAME SOURCES ... [DEVICES ...]) builds tests/test_NAME. It runs once for each device, or
-# just once when it needs none.
+# just once when it needs none. `ctest -C cuda-sanitizer` adds runs on cuda under compute-sanitizer.
 function(weft_test name)
   cmake_parse_arguments(TEST "" "" "SOURCES;DEVICES" ${ARGN})
   add_executable(test_${name} ${TEST_SOURCES})
@@ -26,6 +26,16 @@ function(weft_test name)
     add_test(NAME ${name}.${device} COMMAND test_${name} ${device})
     list(APPEND runs ${name}.${device})
   endforeach()
+  if("cuda" IN_LIST TEST_DEVICES)
+    foreach(tool memcheck racecheck)
+      add_test(NAME ${name}.cuda.${tool} CONFIGURATIONS cuda-sanitizer COMMAND
+        ${PROJECT_SOURCE_DIR}/tests/support/under-compute-sanitizer ${tool} $<TARGET_FILE:test_${name}> cuda)
+      # The tool has an exit status of its own for a program that makes no CUDA call.
+      set_tests_properties(${name}.cuda.${tool} PROPERTIES
+        SKIP_REGULAR_EXPRESSION "COMPUTE-SANITIZER\nskipped: ")
+      list(APPEND runs ${name}.cuda.${tool})
+    endforeach()
+  endif()
   if(NOT runs)
     add_test(NAME ${name} COMMAND test_${name})
     set(runs ${name})

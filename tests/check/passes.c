@@ -21,5 +21,6 @@ static void no_rule_breaks_and_each_layout_has_one(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(no_rule_breaks_and_each_layout_has_one)};
     device = argc > 1 ? argv[1] : device;
-    return run_on_device(argc, argv, tests);
+    int absence = try_device_in_a_child(device);
+    return absence ? absence : cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,6 +8,7 @@
 
 #include "base/util.h"
 #include "scene.h"
+#include "support/device.h"
 #include "support/process.h"
 
 static const program solving = {.run = solve}, mapping = {.run = map_on_streams};
@@ -171,17 +172,9 @@ static void a_solve_fails_clearly_until_the_device_has_room(void **state) {
     scene_release(&s);
 }
 
-static int open_device(void) {
-    if (weft_open(device))
-        return 0;
-    bool missing = weft_error_status() == WEFT_NO_DEVICE;
-    fprintf(stderr, "%s: %s\n", missing ? "skipped" : "failed", weft_error());
-    return missing ? TEST_SKIPPED : 1;
-}
-
 int main(int argc, char **argv) {
     device = argc > 1 ? argv[1] : "host";
-    int absence = child_end(child_start(open_device));
+    int absence = try_device_in_a_child(device);
     if (absence)
         return absence;
     const struct CMUnitTest tests[] = {

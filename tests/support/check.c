@@ -1,5 +1,6 @@
 #include "support/check.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -63,4 +64,24 @@ const char *data_path_or_skip(const char *relative) {
         skip();
     }
     return path;
+}
+
+static void skip_as_told(void **state) {
+    (void)state;
+    print_message("skipped: WEFT_TEST_SKIP names this case\n");
+    skip();
+}
+
+int run_group(const char *name, const struct CMUnitTest *tests, size_t count) {
+    const char *unwanted = getenv("WEFT_TEST_SKIP");
+    struct CMUnitTest *chosen = calloc(count, sizeof *chosen);
+    assert_non_null(chosen);
+    for (size_t i = 0; i < count; i++) {
+        bool skips = unwanted && fnmatch(unwanted, tests[i].name, FNM_EXTMATCH) == 0;
+        chosen[i] =
+            skips ? (struct CMUnitTest){tests[i].name, .test_func = skip_as_told} : tests[i];
+    }
+    int failed = _cmocka_run_group_tests(name, chosen, count, NULL, NULL);
+    free(chosen);
+    return failed != 0;
 }

@@ -14,6 +14,9 @@
 /* The exit status by which a test program reports a skip. */
 enum { TEST_SKIPPED = 77 };
 
+/* Runs the tests and gives main's exit status. Those that WEFT_TEST_SKIP names are skipped. */
+int run_group(const char *name, const struct CMUnitTest *tests, size_t count);
+
 /* These print weft's message when they fail. */
 #define assert_ok(call) check_status((call), WEFT_OK, "", __FILE__, __LINE__)
 #define assert_made(object) check_made((object), __FILE__, __LINE__)

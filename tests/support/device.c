@@ -4,27 +4,40 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/process.h"
 #include "support/simt.h"
 
 weft_context *test_context;
 
-int run_tests_on_device(int argc, char **argv, const struct CMUnitTest *tests, size_t count) {
-    const char *device = argc > 1 ? argv[1] : "host";
-    if (argc > 2)
-        cmocka_set_test_filter(argv[2]);
-    if (getenv("WEFT_TEST_SKIP"))
-        cmocka_set_skip_filter(getenv("WEFT_TEST_SKIP"));
+static const char *device_name;
+
+/* Gives main's exit status if it cannot. */
+static int open_test_context(void) {
     if (!weft_target_find("simt"))
         weft_target_register(simt_target());
-    test_context = weft_open(device);
-    if (!test_context) {
-        bool missing = weft_error_status() == WEFT_NO_DEVICE;
-        printf("%s: %s\n", missing ? "skipped" : "failed", weft_error());
-        return missing ? TEST_SKIPPED : 1;
+    if ((test_context = weft_open(device_name)))
+        return 0;
+    bool missing = weft_error_status() == WEFT_NO_DEVICE;
+    printf("%s: %s\n", missing ? "skipped" : "failed", weft_error());
+    fflush(stdout);
+    return missing ? TEST_SKIPPED : 1;
+}
+
+int run_tests_on_device(int argc, char **argv, const struct CMUnitTest *tests, size_t count) {
+    device_name = argc > 1 ? argv[1] : "host";
+    if (argc > 2)
+        cmocka_set_test_filter(argv[2]);
+    int status = open_test_context();
+    if (status == 0) {
+        status = run_group(device_name, tests, count);
+        weft_close(test_context);
     }
-    int failed = _cmocka_run_group_tests(device, tests, count, NULL, NULL);
-    weft_close(test_context);
-    return failed != 0;
+    return status;
+}
+
+int try_device_in_a_child(const char *device) {
+    device_name = device;
+    return child_end(child_start(open_test_context));
 }
 
 weft_counters test_counters(void) {

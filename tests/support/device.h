@@ -13,6 +13,11 @@ extern weft_context *test_context;
 
 int run_tests_on_device(int argc, char **argv, const struct CMUnitTest *tests, size_t count);
 
+/* 0 if the device opens, else main's exit status. It is for tests that start processes: a driver
+ * does not work after a fork, and OpenCL's loader can cut the environment's list of drivers short.
+ */
+int try_device_in_a_child(const char *device);
+
 /* The counters of test_context. */
 weft_counters test_counters(void);
 

@@ -59,9 +59,9 @@ int run_tests_on_rig(int argc, char **argv, const char *source, const struct CMU
         printf("%s: %s\n", status == WEFT_NO_DEVICE ? "skipped" : "failed", weft_error());
         return status == WEFT_NO_DEVICE ? TEST_SKIPPED : 1;
     }
-    int failed = _cmocka_run_group_tests(argv[1], tests, count, NULL, NULL);
+    int failed = run_group(argv[1], tests, count);
     rig_close();
-    return failed != 0;
+    return failed;
 }
 
 void *rig_memory(const void *contents, size_t bytes) {
