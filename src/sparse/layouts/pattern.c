@@ -108,10 +108,10 @@ static wf_mirrored_slot mirror(const wf_part *part, const wf_place *place) {
 
 /* Short rows go several to a lane, so that enough loads are in flight. */
 static int rows_a_lane(const wf_part *part) {
-    int most = part->survey.diagonals < 8 ? 4 : part->survey.diagonals < 16 ? 2 : 1;
+    int most = part->survey.diagonals < 8 ? 3 : part->survey.diagonals < 16 ? 2 : 1;
     int64_t lanes = part->tuning.most_groups * WF_GROUP_LANES;
     while (most > 1 && part->rows < lanes * most * 3 / 4) /* but not so many that lanes stay idle */
-        most /= 2;
+        most--;
     return most;
 }
 
