@@ -3,7 +3,8 @@
  * A turn of a WHILE node costs several microseconds, so its body holds several rounds. A gate
  * kernel before each round tests the stop. Once it has halted the loop, the kernels left in the
  * body find their guard set and return at once. The gate cannot be folded into a round's first
- * kernel, whose early groups may set the stop before its late ones have started. */
+ * kernel, whose early groups may set the stop before its late ones have started. Halted kernels
+ * cost time too, so a loop that cannot fill half a turn gets a body of one round. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,10 +21,12 @@ enum {
     GUARD_OFFSET = 128
 };
 
+typedef enum graph_form { ONCE, SHORT_LOOP, LONG_LOOP, FORMS } graph_form;
+
 typedef struct cuda_graph {
     wf_cuda_device *device;
-    CUgraphExec once, looped;     /* each is made when it is first launched */
-    wf_cuda_partition *partition; /* in which those two run */
+    CUgraphExec forms[FORMS];     /* each is made when it is first launched */
+    wf_cuda_partition *partition; /* in which they run */
     CUdeviceptr state;
     int count;
     weft_command commands[]; /* and then their arguments */
@@ -114,7 +117,7 @@ static int rounds_a_turn(const cuda_graph *graph) {
     return (int)wf_max(1, wf_min(rounds, MOST_ROUNDS_A_TURN));
 }
 
-static weft_status append_loop(node_chain *chain, const cuda_graph *graph) {
+static weft_status append_loop(node_chain *chain, const cuda_graph *graph, int rounds) {
     const wf_cuda_device *device = graph->device;
     CUgraphConditionalHandle condition = 0;
     WF_TRY(WF_CUDA_IN(chain->context, cuGraphConditionalHandleCreate, &condition, chain->graph,
@@ -130,29 +133,31 @@ static weft_status append_loop(node_chain *chain, const cuda_graph *graph) {
     WF_TRY(append(chain, &node, false));
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the driver has set it */
     node_chain body = {device, chain->context, .graph = node.conditional.phGraph_out[0]};
-    for (int round = 0; round < rounds_a_turn(graph); round++) {
+    for (int round = 0; round < rounds; round++) {
         WF_TRY(append_round(&body, graph, round ? graph->state + GUARD_OFFSET : 0));
         WF_TRY(append_launch(&body, &gate));
     }
     return WEFT_OK;
 }
 
-static weft_status build(const cuda_graph *graph, CUcontext context, bool looped,
+static weft_status build(const cuda_graph *graph, CUcontext context, graph_form form,
                          CUgraphExec *made) {
     node_chain chain = {graph->device, .context = context};
     WF_TRY(WF_CUDA_IN(context, cuGraphCreate, &chain.graph, 0));
-    weft_status status = looped ? append_loop(&chain, graph) : append_round(&chain, graph, 0);
+    weft_status status =
+        form == ONCE ? append_round(&chain, graph, 0)
+                     : append_loop(&chain, graph, form == LONG_LOOP ? rounds_a_turn(graph) : 1);
     if (status == WEFT_OK)
         status = WF_CUDA_IN(context, cuGraphInstantiateWithFlags, made, chain.graph, 0);
     (void)WF_CUDA_RESULT(context, cuGraphDestroy, chain.graph);
     return status;
 }
 
-static weft_status instantiate(const cuda_graph *graph, bool looped, CUgraphExec *made) {
+static weft_status instantiate(const cuda_graph *graph, graph_form form, CUgraphExec *made) {
     if (!graph->partition)
-        return build(graph, graph->device->context, looped, made);
+        return build(graph, graph->device->context, form, made);
     pthread_mutex_lock(&graph->device->partitions.lock);
-    weft_status status = build(graph, graph->partition->context, looped, made);
+    weft_status status = build(graph, graph->partition->context, form, made);
     pthread_mutex_unlock(&graph->device->partitions.lock);
     return status;
 }
@@ -160,11 +165,11 @@ static weft_status instantiate(const cuda_graph *graph, bool looped, CUgraphExec
 /* A node runs where it was made to, whatever stream launches it. */
 static void move_graph(cuda_graph *graph, wf_cuda_partition *partition) {
     CUcontext context = graph->device->context;
-    if (graph->once)
-        (void)WF_CUDA_RESULT(context, cuGraphExecDestroy, graph->once);
-    if (graph->looped)
-        (void)WF_CUDA_RESULT(context, cuGraphExecDestroy, graph->looped);
-    graph->once = graph->looped = NULL;
+    for (CUgraphExec *exec = graph->forms; exec < graph->forms + FORMS; exec++) {
+        if (*exec)
+            (void)WF_CUDA_RESULT(context, cuGraphExecDestroy, *exec);
+        *exec = NULL;
+    }
     wf_cuda_partition_retain(&graph->device->partitions, partition);
     wf_cuda_partition_release(&graph->device->partitions, graph->partition);
     graph->partition = partition;
@@ -193,9 +198,10 @@ weft_status wf_cuda_graph_launch(weft_target_graph *handle, weft_target_stream *
         move_graph(graph, stream->partition);
     if (loop)
         WF_TRY(begin_loop(graph, stream, loop));
-    CUgraphExec *exec = loop ? &graph->looped : &graph->once;
+    graph_form form = !loop ? ONCE : loop->max <= rounds_a_turn(graph) / 2 ? SHORT_LOOP : LONG_LOOP;
+    CUgraphExec *exec = &graph->forms[form];
     if (!*exec)
-        WF_TRY(instantiate(graph, loop != NULL, exec));
+        WF_TRY(instantiate(graph, form, exec));
     return WF_CUDA_IN(graph->device->context, cuGraphLaunch, *exec, stream->queue);
 }
 
