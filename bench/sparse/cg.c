@@ -85,7 +85,7 @@ static void enter_peers(race *field, const race *products, const cg_reference *r
 
 void bench_cg(session *run, const problem *task, const race *products) {
     cg_reference reference;
-    if (cg_reference_solve(&reference, task)) {
+    if (cg_reference_solve(&reference, task, run->on_host ? HOST_STEP_UNIT : GPU_STEP_UNIT)) {
         race field = {.on_host = run->on_host,
                       .few_steps = reference.few_steps,
                       .many_steps = reference.many_steps};

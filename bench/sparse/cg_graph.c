@@ -3,7 +3,8 @@
 #include "sparse/cg_calls.h"
 #include "sparse/cg_kernels.h"
 
-_Static_assert(STEP_UNIT % 2 == 0, "p and z must be back in their places at the end of a graph");
+_Static_assert(GPU_STEP_UNIT % 2 == 0,
+               "p and z must be back in their places at the end of a graph");
 
 typedef struct graph_cg {
     peer_cg cg;
@@ -27,7 +28,7 @@ static weft_status queue_start(graph_cg *self) {
 static weft_status queue_steps(graph_cg *self) {
     peer_cg *cg = &self->cg;
     cg_scalars *s = self->scalars;
-    for (int i = 0; i < STEP_UNIT; i++) {
+    for (int i = 0; i < GPU_STEP_UNIT; i++) {
         TRY(cg->product->peer->multiply(cg->product->handle, cg->p, cg->q));
         TRY(dot(cg, cg->p, cg->q, &s->pq));
         TRY(gpu_find_alpha(s));
@@ -80,7 +81,7 @@ static weft_status prepare(graph_cg *self) {
 static weft_status solve(void *state, int64_t steps) {
     graph_cg *self = state;
     TRY(with_device_scalars(queue_start, self));
-    for (int64_t done = 0; done < steps; done += STEP_UNIT)
+    for (int64_t done = 0; done < steps; done += GPU_STEP_UNIT)
         TRY(CUDA(cudaGraphLaunch(self->steps, cuda_stream)));
     return cuda_platform.wait();
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Enough steps to time, and no more: a step of a large matrix is long. */
-enum { SMALL_STEPS = 96, LARGE_STEPS = 24, LARGE_ENTRIES = 2000000 };
+enum { SMALL_STEPS = 96, LARGE_UNITS = 6, LARGE_ENTRIES = 2000000 };
 static const double least_residual = 1e-11;
 
 /* Rounding errors grow from step to step of an ill-conditioned solve, so the short solve shows that
@@ -71,7 +71,8 @@ static bool step(const cg_reference *reference, const weft_csr *csr, iterate *it
 }
 
 static bool iterate_to_counts(cg_reference *reference, const weft_csr *csr, iterate *it) {
-    int64_t most = csr->entries > LARGE_ENTRIES ? LARGE_STEPS : SMALL_STEPS;
+    int64_t unit = reference->few_steps;
+    int64_t most = csr->entries > LARGE_ENTRIES ? LARGE_UNITS * unit : SMALL_STEPS;
     turn(reference, it);
     double least_rr = it->rr * least_residual * least_residual;
     for (int64_t steps = 1; steps <= most; steps++) {
@@ -79,8 +80,8 @@ static bool iterate_to_counts(cg_reference *reference, const weft_csr *csr, iter
             return false;
         if (it->rr < least_rr)
             break;
-        if (steps % STEP_UNIT == 0) {
-            double *kept = steps == STEP_UNIT ? reference->after_few : reference->after_many;
+        if (steps % unit == 0) {
+            double *kept = steps == unit ? reference->after_few : reference->after_many;
             memcpy(kept, it->x, doubles(reference->n));
             reference->many_steps = steps;
         }
@@ -88,12 +89,12 @@ static bool iterate_to_counts(cg_reference *reference, const weft_csr *csr, iter
     return reference->many_steps > reference->few_steps;
 }
 
-bool cg_reference_solve(cg_reference *reference, const problem *task) {
+bool cg_reference_solve(cg_reference *reference, const problem *task, int64_t unit) {
     int n = (int)task->csr->rows;
     *reference = (cg_reference){.n = n,
                                 .b = task->product.values,
                                 .inverse_diagonal = host_alloc(doubles(n)),
-                                .few_steps = STEP_UNIT,
+                                .few_steps = unit,
                                 .after_few = host_alloc(doubles(n)),
                                 .after_many = host_alloc(doubles(n))};
     if (!task->symmetric || !invert_diagonal(task->csr, reference->inverse_diagonal))

@@ -4,8 +4,10 @@
 
 #include "sparse/problem.h"
 
-/* Both counts of steps are multiples of this, and one graph of a peer holds this many. */
-enum { STEP_UNIT = 4 };
+/* Both counts of steps are multiples of a unit. On a GPU it is what one graph holds, a peer's or
+ * weft's: a short solve that took a slower path than the long one would make the steps look cheap.
+ */
+enum { HOST_STEP_UNIT = 4, GPU_STEP_UNIT = 8 };
 
 typedef struct cg_reference {
     int n;
@@ -17,7 +19,7 @@ typedef struct cg_reference {
 
 /* False when the matrix shows itself not to be positive definite, or converges too soon to be
  * timed. Release the reference either way. */
-bool cg_reference_solve(cg_reference *reference, const problem *task);
+bool cg_reference_solve(cg_reference *reference, const problem *task, int64_t unit);
 void cg_reference_release(cg_reference *reference);
 
 /* Compares the x, in host memory, of a solve of one of the two counts of steps. */
