@@ -185,6 +185,6 @@ int main(int argc, char **argv) {
     const struct CMUnitTest on_emu[] = {
         cmocka_unit_test(a_solve_fails_clearly_until_the_device_has_room),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL) ||
-           (device_is("emu") && cmocka_run_group_tests(on_emu, NULL, NULL));
+    return run_group(device, tests, WF_COUNT(tests)) ||
+           (device_is("emu") && run_group(device, on_emu, WF_COUNT(on_emu)));
 }

@@ -14,6 +14,7 @@ set(environment ${WEFT_TEST_ENVIRONMENT} OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN
     OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1
     OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
     OMPI_MCA_odls_base_sigkill_timeout=0
+    HWLOC_COMPONENTS=-opencl # else mpirun may hide OpenCL drivers from the ranks: see docs/mpi.md
     LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt)
 
 # mpi_test(NAME COMMAND...). They take turns, so that later ones find the kernels in the cache.
@@ -37,7 +38,7 @@ mpi_test(cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda)
 mpi_test(opencl.2 ${launch} 2 $<TARGET_FILE:test_mpi> opencl CONFIGURATIONS whole)
 # PoCL offers two devices.
 mpi_test(devices.3 ${launch} 3 $<TARGET_FILE:test_mpi> opencl "*the_devices")
-set_property(TEST mpi.devices.3 APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread"
+set_property(TEST mpi.devices.3 APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread" WEFT_OPENCL_TYPE=cpu
              "MPI_TEST_DEVICES=opencl:0 opencl:1 opencl:0")
 mpi_test(cli ${CMAKE_COMMAND} -E env WEFT_PROGRAM=$<TARGET_FILE:weft_cli> WEFT_MPIEXEC=${MPIEXEC_EXECUTABLE}
          ${PROJECT_SOURCE_DIR}/tests/cli/run -m on_ranks)
