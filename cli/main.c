@@ -1,8 +1,10 @@
 /* The weft command. See docs/cli.md. */
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "check/check.h"
 #include "escape.h"
@@ -95,7 +97,15 @@ static int run(int argc, char **argv) {
     return DONE;
 }
 
+/* Else the next file to be opened would take a closed stream's place. Using one still fails. */
+static void hold_standard_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/", O_PATH);
+}
+
 int main(int argc, char **argv) {
+    hold_standard_streams();
     /* Names are taken as UTF-8. Numbers keep the "C" locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
     /* A write that fails then gives a message, and leaves no temporary file. */

@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -198,22 +199,42 @@ static weft_status convert_values(const char *const given[FLAGS], options *o) {
 
 /* ---- The call as a whole ---- */
 
-static bool are_one_file(const char *a, const char *b) {
+static bool have_one_inode(const char *a, const char *b, mode_t type) {
     struct stat first;
     struct stat second;
-    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && (first.st_mode & S_IFMT) == type &&
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static bool overwrites(const char *output, const char *input) {
+    return output && input &&
+           have_one_inode(output, strcmp(input, "-") == 0 ? "/dev/stdin" : input, S_IFREG);
+}
+
+/* Cuts the path into a name, which it returns, and a folder. */
+static const char *split_path(const char *path, char folder[PATH_MAX]) {
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    snprintf(folder, PATH_MAX, "%.*s.", (int)(name - path), path);
+    return name;
+}
+
+/* Neither need exist yet. */
+static bool are_one_output(const char *a, const char *b) {
+    char folders[2][PATH_MAX];
+    bool share_a_name = strcmp(split_path(a, folders[0]), split_path(b, folders[1])) == 0;
+    return strcmp(a, b) == 0 || have_one_inode(a, b, S_IFREG) ||
+           (share_a_name && have_one_inode(folders[0], folders[1], S_IFDIR));
 }
 
 static weft_status check_paths(const options *o) {
     if (o->vector && strcmp(o->vector, "-") == 0 && strcmp(o->matrix, "-") == 0)
         return weft_fail(WEFT_INVALID, "the matrix and the vector cannot both be standard input");
-    if (are_one_file(o->output, o->matrix) || are_one_file(o->plot, o->matrix))
+    if (overwrites(o->output, o->matrix) || overwrites(o->plot, o->matrix))
         return weft_fail(WEFT_INVALID, "the output would overwrite the matrix, %s", o->matrix);
-    if (are_one_file(o->plot, o->vector))
+    if (overwrites(o->plot, o->vector))
         return weft_fail(WEFT_INVALID, "the plot would overwrite the vector, %s", o->vector);
-    if (o->output && o->plot &&
-        (strcmp(o->output, o->plot) == 0 || are_one_file(o->output, o->plot)))
+    if (o->output && o->plot && are_one_output(o->output, o->plot))
         return weft_fail(WEFT_INVALID, "-o and --plot name the same file, %s", o->plot);
     return WEFT_OK;
 }
@@ -221,7 +242,7 @@ static weft_status check_paths(const options *o) {
 static weft_status check_compile(const options *o) {
     if (!o->source || !*o->source || !o->output)
         return weft_fail(WEFT_INVALID, "compile needs a source file, and -o FILE for the module");
-    if (are_one_file(o->output, o->source))
+    if (overwrites(o->output, o->source))
         return weft_fail(WEFT_INVALID, "the module would overwrite the source, %s", o->source);
     return WEFT_OK;
 }

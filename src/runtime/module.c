@@ -173,6 +173,16 @@ static bool load_from_cache(weft_module *module, const char *name) {
     return loaded;
 }
 
+/* The key does not cover an included file, so a cached binary could be out of date. */
+static bool includes_a_file(const char *source) {
+    for (const char *at = source; (at = strchr(at, '#'));) {
+        at += 1 + strspn(at + 1, " \t");
+        if (strncmp(at, "include", strlen("include")) == 0)
+            return true;
+    }
+    return false;
+}
+
 static weft_status compile(weft_module *module, const char *source) {
     weft_context *context = module->context;
     const weft_compiler_table *compiler = context->device.target->compiler;
@@ -182,7 +192,7 @@ static weft_status compile(weft_module *module, const char *source) {
     WF_TRY((module->is_native ? wf_target_compile_native : wf_target_compile)(
         compiler, context->device.index, source, &binary, &bytes));
     weft_status status = load(module, binary, bytes);
-    if (status == WEFT_OK) {
+    if (status == WEFT_OK && !includes_a_file(source)) {
         wf_failure earlier = wf_failure_set_aside();
         wf_cache_write(module->key, context->modules.compiler, binary, bytes);
         wf_failure_put_back(&earlier);

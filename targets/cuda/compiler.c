@@ -44,8 +44,8 @@ static const char *const options[] = {"--std=c++17", "--fmad=false",
 static const char *const native_options[] = {"--std=c++17", "-I" WEFT_CUDA_TOOLKIT "/include"};
 
 static void *open_library(int major) {
-    const char *const toolkits[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), WEFT_CUDA_TOOLKIT,
-                                    "/usr/local/cuda"};
+    const char *const toolkits[] = {secure_getenv("CUDA_HOME"), secure_getenv("CUDA_PATH"),
+                                    WEFT_CUDA_TOOLKIT, "/usr/local/cuda"};
     char path[PATH_MAX];
     snprintf(path, sizeof path, "libnvrtc.so.%d", major);
     void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);

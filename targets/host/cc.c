@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,10 +18,12 @@
 #include "base/text.h"
 #include "file.h"
 
+#define USUAL_PATH "/usr/bin:/bin"
+
 enum { MOST_WORDS = 160 };
 
 static const char *setting_or(const char *name, const char *otherwise) {
-    const char *setting = getenv(name);
+    const char *setting = secure_getenv(name);
     return setting && *setting ? setting : otherwise;
 }
 
@@ -30,7 +33,7 @@ static bool is_program(const char *path, struct stat *about) {
 
 static weft_status find_compiler(char path[PATH_MAX], struct stat *about) {
     const char *name = setting_or("WEFT_CC", "cc");
-    const char *folders = strchr(name, '/') ? NULL : setting_or("PATH", "/usr/bin:/bin");
+    const char *folders = strchr(name, '/') ? NULL : setting_or("PATH", USUAL_PATH);
     snprintf(path, PATH_MAX, "%s", name);
     if (!folders && is_program(path, about))
         return WEFT_OK;
@@ -73,7 +76,11 @@ static int spawn(char *const *words, int input, int log, pid_t *child) {
     posix_spawnattr_setsigdefault(&attributes, &signals);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
                                               POSIX_SPAWN_SETPGROUP);
-    int error = posix_spawn(child, words[0], &actions, &attributes, words, environ);
+    /* The environment can make a compiler run any program, and a set-user-ID one's is a stranger's.
+     */
+    char *const plain[] = {"PATH=" USUAL_PATH, NULL};
+    int error = posix_spawn(child, words[0], &actions, &attributes, words,
+                            getauxval(AT_SECURE) ? plain : environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;
@@ -102,6 +109,9 @@ static weft_status run_to_end(char *const *words, int input, int log, const char
     int outcome = 0;
     while (waitpid(child, &outcome, 0) < 0 && errno == EINTR)
         continue;
+    if (WIFSIGNALED(outcome))
+        return weft_fail(WEFT_COMPILE_ERROR, "%s was ended by a signal: %s", words[0],
+                         strsignal(WTERMSIG(outcome)));
     return outcome == 0 && access(output, R_OK) == 0 ? WEFT_OK : fail_with_log(words[0], log);
 }
 

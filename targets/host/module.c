@@ -1,5 +1,6 @@
 /* A module is a shared object, loaded from memory so that no folder needs to allow execution. */
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,17 +12,42 @@
 
 /* dlopen takes two libraries with one path for the same, and descriptors come round again. Holding
  * each open would run into the limit on files, so the path spells the file's inode, which is unique
- * while it is mapped, in steps that lead nowhere. The process's number stands for "self", which a
- * debugger would take for itself. */
+ * while it is mapped, in steps that lead nowhere. The thread's number stands for "thread-self",
+ * which a debugger would take for itself; the main thread's folder is empty once that has exited.
+ */
 static void unique_path(int file, wf_text *path) {
-    char process[32] = "";
+    char thread[64] = "";
     struct stat about = {0};
     fstat(file, &about);
-    bool numbered = readlink("/proc/self", process, sizeof process - 1) > 0;
-    wf_text_printf(path, "/proc/%s/fd/", numbered ? process : "self");
+    bool numbered = readlink("/proc/thread-self", thread, sizeof thread - 1) > 0;
+    wf_text_printf(path, "/proc/%s/fd/", numbered ? thread : "self");
     for (ino_t bits = about.st_ino; bits; bits >>= 1)
         wf_text_append(path, bits & 1 ? "./" : "/");
     wf_text_printf(path, "%d", file);
+}
+
+/* A fork during dlopen or dlclose leaves the child one of the loader's locks, held for ever. */
+static pthread_mutex_t loader_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void hold_loader(void) {
+    pthread_mutex_lock(&loader_lock);
+}
+
+static void leave_loader(void) {
+    pthread_mutex_unlock(&loader_lock);
+}
+
+static void watch_forks(void) {
+    pthread_atfork(hold_loader, leave_loader, leave_loader);
+}
+
+static void *open_library(const char *path) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    hold_loader();
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    leave_loader();
+    return library;
 }
 
 weft_status wf_host_module_load(weft_target_device *device, const void *binary, size_t bytes,
@@ -34,7 +60,7 @@ weft_status wf_host_module_load(weft_target_device *device, const void *binary, 
     unique_path(file, &path);
     weft_status status = wf_text_status(&path);
     if (status == WEFT_OK) {
-        *module = dlopen(wf_text_string(&path), RTLD_NOW | RTLD_LOCAL);
+        *module = open_library(wf_text_string(&path));
         if (!*module)
             status = weft_fail(WEFT_DEVICE_ERROR, "cannot load a compiled module: %s", dlerror());
     }
@@ -44,7 +70,9 @@ weft_status wf_host_module_load(weft_target_device *device, const void *binary, 
 }
 
 void wf_host_module_unload(weft_target_module *module) {
+    hold_loader();
     dlclose(module);
+    leave_loader();
 }
 
 weft_status wf_host_function_find(weft_target_module *module, const char *name,

@@ -1,6 +1,8 @@
 """The command line, and the failures that come before any work."""
 
 import re
+import json
+import os
 from pathlib import Path
 
 import pytest
@@ -50,6 +52,7 @@ def test_devices(weft: Weft) -> None:
         ("solve a --tol 0,1", "--tol takes a number"),
         ("solve a --max-iters 2.5", "whole number"),
         ("solve a -o x --plot x", "the same file"),
+        ("solve a -o x --plot ./x", "the same file"),
         ("solve poisson7:many", "whole number"),
         ("solve poisson7:2 --device cuda:first", "cuda:first"),
     ],
@@ -86,4 +89,14 @@ def test_vector_of_the_wrong_length(weft: Weft) -> None:
 def test_the_matrix_is_not_overwritten(weft: Weft) -> None:
     before = Path(write_matrix([[1]])).read_text()
     assert "overwrite" in weft.refusal("solve", "a.mtx", "-o", "./a.mtx", status=2)
+    for command in ("solve", "compile"):
+        with Path("a.mtx").open() as matrix:
+            assert "overwrite" in weft.refusal(command, "-", "-o", "a.mtx", stdin=matrix, status=2)
     assert Path("a.mtx").read_text() == before
+
+
+def test_no_file_takes_the_place_of_a_closed_output(weft: Weft, monkeypatch) -> None:
+    monkeypatch.setenv("WEFT_TRACE", "trace.json")
+    done = weft.run("spmv", "poisson7:2", preexec_fn=lambda: os.close(1), status=1)
+    assert "cannot write standard output" in done.stderr
+    assert json.loads(Path("trace.json").read_text())

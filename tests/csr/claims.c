@@ -105,6 +105,9 @@ static void gzip_that_inflates_to_nothing_is_refused(void **state) {
         {COORDINATE, "% a comment\n", "\n", "text is past the limit for gzip"},
         {COORDINATE "9 1 900\n", " ", "1 1 1\n", "text is past the limit for gzip"},
         {ARRAY "9 1\n", "1 ", "\n", "too many entries"},
+        {COORDINATE "9 1 900000000\n", "1 1 1.0\n", "", "entries are past the limit for gzip"},
+        {COORDINATE "160000000 1 52428800\n", "1 1 1.0\n", "",
+         "entries are past the limit for gzip"},
     };
     for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
         write_inflating(cases[k][0], cases[k][1], cases[k][2], 400);
@@ -120,6 +123,19 @@ static void entries_earn_their_text(void **state) {
     assert_ok(weft_numbers_read("case.mtx", &values, &count));
     assert_true(count == 1310720 && values[count - 1] == 7);
     weft_numbers_release(values);
+}
+
+/* Of all matrices, a full pattern packs best. */
+static void distinct_entries_earn_their_place(void **state) {
+    (void)state;
+    enum { SIDE = 1500 };
+    gzFile file = gzopen("case.mtx", "w");
+    gzprintf(file, "%%%%MatrixMarket matrix coordinate pattern general\n%d %d %d\n", SIDE, SIDE,
+             SIDE * SIDE);
+    for (int k = 0; k < SIDE * SIDE; k++)
+        gzprintf(file, "%d %d\n", k / SIDE + 1, k % SIDE + 1);
+    assert_int_equal(gzclose(file), Z_OK);
+    assert_ok(read_by("scan"));
 }
 
 static void the_limit_is_as_stated_and_can_be_raised(void **state) {
@@ -143,6 +159,7 @@ int main(void) {
         cmocka_unit_test(huge_sizes_are_refused),
         cmocka_unit_test(gzip_that_inflates_to_nothing_is_refused),
         cmocka_unit_test(entries_earn_their_text),
+        cmocka_unit_test(distinct_entries_earn_their_place),
         cmocka_unit_test(the_limit_is_as_stated_and_can_be_raised),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);

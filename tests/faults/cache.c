@@ -277,6 +277,44 @@ static void a_solve_needs_a_compiler_only_while_the_cache_is_cold(void **state) 
     assert_int_equal(compiles_of(&cg), 0);
 }
 
+static void create(const char *path, const char *text) {
+    assert_ok(weft_file_write(path, text, strlen(text)));
+}
+
+/* What a task stores that takes its number from number.h. */
+static int32_t included_number(void) {
+    weft_context *context = weft_open("host");
+    weft_stream *stream = weft_current_stream(context);
+    weft_module *module = weft_module_compile(
+        context, "# include \"number.h\"\nWEFT_TASK(store, (int32_t *, to)) { *to = NUMBER; }",
+        NULL);
+    int32_t *to = weft_alloc(context, sizeof *to), number = 0;
+    weft_arg argument = weft_arg_pointer(to);
+    assert_ok(weft_launch(stream, weft_module_function(module, "store"), 1, &argument, 1));
+    assert_ok(weft_download(stream, &number, to, sizeof number));
+    assert_ok(weft_stream_wait(stream));
+    weft_free(context, to);
+    weft_module_release(module);
+    weft_close(context);
+    return number;
+}
+
+static void a_change_to_an_included_file_shows(void **state) {
+    (void)state;
+    create("number.h", "#define NUMBER 1\n");
+    assert_int_equal(included_number(), 1);
+    create("number.h", "#define NUMBER 2\n");
+    assert_int_equal(included_number(), 2);
+}
+
+static void the_signal_that_ends_a_compiler_is_named(void **state) {
+    (void)state;
+    create("doomed", "#!/bin/sh\nkill -KILL $$\n");
+    assert_int_equal(chmod("doomed", S_IRWXU), 0);
+    setenv("WEFT_CC", "./doomed", 1);
+    assert_fails(scene_run_once(&task, "host"), WEFT_COMPILE_ERROR, "a signal: Killed");
+}
+
 #define cache_test(test) cmocka_unit_test_setup_teardown(test, enter_folder, leave_folder)
 
 int main(void) {
@@ -294,6 +332,8 @@ int main(void) {
         cache_test(no_home_is_needed),
         cache_test(a_missing_temporary_folder_matters_only_to_the_compiler),
         cache_test(paths_are_only_text),
+        cache_test(a_change_to_an_included_file_shows),
+        cache_test(the_signal_that_ends_a_compiler_is_named),
         cache_test(a_solve_needs_a_compiler_only_while_the_cache_is_cold),
     };
     return cmocka_run_group_tests(tests, NULL, NULL) != 0;

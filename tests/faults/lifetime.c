@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/util.h"
 #include "scene.h"
@@ -120,6 +121,49 @@ static void a_child_is_refused_the_parents_objects_and_solves_with_its_own(void 
     scene_release(&mapped);
 }
 
+static int launch_on_host(void) {
+    return exit_status_of(scene_run_once(&(program){.run = launch_a_task}, "host"));
+}
+
+static void *keep_loading(void *failed) {
+    while (!stop)
+        *(int *)failed |= launch_on_host();
+    return NULL;
+}
+
+static void a_fork_may_come_while_another_thread_loads_a_kernel(void **state) {
+    (void)state;
+    if (IS_SANITIZED)
+        skip();
+    int children_failed = launch_on_host(), thread_failed = 0;
+    pthread_t thread;
+    stop = false;
+    assert_int_equal(pthread_create(&thread, NULL, keep_loading, &thread_failed), 0);
+    for (int i = 0; i < 300 && !children_failed; i++)
+        children_failed = child_end(child_start(launch_on_host));
+    stop = true;
+    pthread_join(thread, NULL);
+    assert_int_equal(children_failed | thread_failed, 0);
+}
+
+static void *outlive(void *main_thread) {
+    pthread_join(*(pthread_t *)main_thread, NULL);
+    _exit(launch_on_host());
+}
+
+static int end_the_main_thread(void) {
+    static pthread_t main_thread, other;
+    main_thread = pthread_self();
+    if (pthread_create(&other, NULL, outlive, &main_thread) == 0)
+        pthread_exit(NULL);
+    return 1;
+}
+
+static void kernels_load_after_the_main_thread_has_ended(void **state) {
+    (void)state;
+    assert_int_equal(child_end(child_start(end_the_main_thread)), 0);
+}
+
 /* ---- Many contexts ---- */
 
 static void use_contexts(int count) {
@@ -182,9 +226,14 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_child_is_refused_the_parents_objects_and_solves_with_its_own),
         cmocka_unit_test(contexts_leave_nothing_behind),
     };
+    const struct CMUnitTest on_host[] = {
+        cmocka_unit_test(a_fork_may_come_while_another_thread_loads_a_kernel),
+        cmocka_unit_test(kernels_load_after_the_main_thread_has_ended),
+    };
     const struct CMUnitTest on_emu[] = {
         cmocka_unit_test(a_solve_fails_clearly_until_the_device_has_room),
     };
     return run_group(device, tests, WF_COUNT(tests)) ||
+           (device_is("host") && run_group(device, on_host, WF_COUNT(on_host))) ||
            (device_is("emu") && run_group(device, on_emu, WF_COUNT(on_emu)));
 }

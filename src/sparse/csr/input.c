@@ -24,6 +24,9 @@ enum { LONGEST_LINE_MIB = 256 };
 /* gzip data may be a thousandth of its text, so there the text must be earned with entries. */
 enum { UNEARNED_MIB = 8, BYTES_AN_ENTRY = 256 };
 
+/* Only entries that repeat pack tighter than this. */
+enum { UNEARNED_ENTRIES = 1 << 20, ENTRIES_A_BYTE = 4 };
+
 weft_status wf_input_open(wf_input *input, const char *path) {
     *input = (wf_input){0};
     if (!path)
@@ -116,10 +119,17 @@ weft_status wf_input_next(wf_input *input, wf_block *block) {
     WF_TRY(read_lines(input, block));
     memset(block->data + block->length, 0, WF_SCAN_PADDING);
     block->inflated = input->inflated;
+    block->deflated = input->inflated > 0 ? gzoffset(input->file) : -1;
     return WEFT_OK;
 }
 
-weft_status wf_block_check_yield(const wf_block *block, int64_t entries) {
+weft_status wf_block_check_yield(const wf_block *block, int64_t entries, bool indexed) {
+    if (indexed && block->deflated >= 0 &&
+        entries > UNEARNED_ENTRIES + ENTRIES_A_BYTE * block->deflated)
+        return weft_fail(WEFT_UNSUPPORTED,
+                         "the entries are past the limit for gzip of %d and %d for each byte of "
+                         "the file: unpack the file first",
+                         UNEARNED_ENTRIES, ENTRIES_A_BYTE);
     if (block->inflated <= ((int64_t)UNEARNED_MIB << 20) + BYTES_AN_ENTRY * entries)
         return WEFT_OK;
     return weft_fail(WEFT_UNSUPPORTED,

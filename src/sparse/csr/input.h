@@ -20,6 +20,7 @@ typedef struct wf_block {
     char *data;
     size_t length, capacity;
     int64_t inflated; /* the input's, once this was read */
+    int64_t deflated; /* the bytes of gzip data behind those; -1 for a plain file or a pipe */
 } wf_block;
 
 /* "-" is standard input. Close the input also when this fails. */
@@ -30,8 +31,9 @@ void wf_input_close(wf_input *input);
  * does not name the file. The caller frees block->data. */
 weft_status wf_input_next(wf_input *input, wf_block *block);
 
-/* Refuses gzip data that has grown out of proportion to the `entries` up to the block's end. */
-weft_status wf_block_check_yield(const wf_block *block, int64_t entries);
+/* Refuses gzip data that is out of proportion to the `entries` up to the block's end. Those that
+ * are `indexed` should differ from each other, so they cannot be packed to nothing. */
+weft_status wf_block_check_yield(const wf_block *block, int64_t entries, bool indexed);
 
 /* Makes the block's lines from `first` on the start of the next block. */
 weft_status wf_input_put_back(wf_input *input, const wf_block *block, const char *first);

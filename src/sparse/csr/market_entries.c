@@ -125,7 +125,8 @@ static int64_t admit(reading *r, parcel *p) {
     if (p->own.count > room) /* again, to find the line of the first entry too many */
         p->status = wf_market_parse(r->header, &p->block, room, &p->own, &p->lines);
     if (p->status == WEFT_OK)
-        p->status = wf_block_check_yield(&p->block, place + p->own.count);
+        p->status = wf_block_check_yield(&p->block, place + p->own.count,
+                                         r->header->format == WF_COORDINATE);
     if (p->status == WEFT_OK && is_list)
         p->status = extend_list(r->all, &p->own);
     r->input->lines += p->lines;

@@ -74,7 +74,7 @@ static weft_status next_line(line_reader *r) {
     r->input->lines++;
     if (!r->next || r->next == r->block.data + r->block.length) {
         WF_TRY(wf_input_next(r->input, &r->block));
-        WF_TRY(wf_block_check_yield(&r->block, 0));
+        WF_TRY(wf_block_check_yield(&r->block, 0, false));
         r->next = r->block.data;
         r->line = NULL;
         if (r->block.length == 0)

@@ -138,7 +138,8 @@ static weft_status parse_next(file_scan *scan) {
                                          &scan->parsed, &lines);
     scan->input.lines += lines;
     scan->entries += scan->parsed.count;
-    return status == WEFT_OK ? wf_block_check_yield(&scan->block, scan->entries) : status;
+    WF_TRY(status);
+    return wf_block_check_yield(&scan->block, scan->entries, header->format == WF_COORDINATE);
 }
 
 static weft_status scan_file(file_scan *scan, const char *path, weft_entry_sink sink, void *user) {
