@@ -14,8 +14,20 @@ list(APPEND WEFT_TEST_ENVIRONMENT
 # Else GCC 12's leak check now and then misreads a loaded library's thread-local block, and crashes.
 list(APPEND WEFT_TEST_ENVIRONMENT ASAN_OPTIONS=intercept_tls_get_addr=0)
 
+# Runs on cuda under compute-sanitizer, for `ctest -C cuda-sanitizer`. The tool has an exit status of
+# its own for a program that makes no CUDA call, so a skip shows only in the output.
+function(weft_sanitizer_tests name)
+  foreach(tool memcheck racecheck)
+    add_test(NAME ${name}.cuda.${tool} CONFIGURATIONS cuda-sanitizer COMMAND
+      ${PROJECT_SOURCE_DIR}/tests/support/under-compute-sanitizer ${tool} $<TARGET_FILE:test_${name}> cuda)
+    set_tests_properties(${name}.cuda.${tool} PROPERTIES
+      SKIP_RETURN_CODE ${WEFT_TEST_SKIPPED} SKIP_REGULAR_EXPRESSION "COMPUTE-SANITIZER\nskipped: "
+      TIMEOUT 3600 ENVIRONMENT "${WEFT_TEST_ENVIRONMENT}")
+  endforeach()
+endfunction()
+
 # weft_test(NAME SOURCES ... [DEVICES ...]) builds tests/test_NAME. It runs once for each device, or
-# just once when it needs none. `ctest -C cuda-sanitizer` adds runs on cuda under compute-sanitizer.
+# just once when it needs none.
 function(weft_test name)
   cmake_parse_arguments(TEST "" "" "SOURCES;DEVICES" ${ARGN})
   add_executable(test_${name} ${TEST_SOURCES})
@@ -26,22 +38,15 @@ function(weft_test name)
     add_test(NAME ${name}.${device} COMMAND test_${name} ${device})
     list(APPEND runs ${name}.${device})
   endforeach()
-  if("cuda" IN_LIST TEST_DEVICES)
-    foreach(tool memcheck racecheck)
-      add_test(NAME ${name}.cuda.${tool} CONFIGURATIONS cuda-sanitizer COMMAND
-        ${PROJECT_SOURCE_DIR}/tests/support/under-compute-sanitizer ${tool} $<TARGET_FILE:test_${name}> cuda)
-      # The tool has an exit status of its own for a program that makes no CUDA call.
-      set_tests_properties(${name}.cuda.${tool} PROPERTIES
-        SKIP_REGULAR_EXPRESSION "COMPUTE-SANITIZER\nskipped: ")
-      list(APPEND runs ${name}.cuda.${tool})
-    endforeach()
-  endif()
   if(NOT runs)
     add_test(NAME ${name} COMMAND test_${name})
     set(runs ${name})
   endif()
   set_tests_properties(${runs} PROPERTIES
     SKIP_RETURN_CODE ${WEFT_TEST_SKIPPED} TIMEOUT 600 ENVIRONMENT "${WEFT_TEST_ENVIRONMENT}")
+  if("cuda" IN_LIST TEST_DEVICES)
+    weft_sanitizer_tests(${name})
+  endif()
 endfunction()
 
 foreach(folder base runtime targets emu vector csr matrix pipes solve mpi cli check opencl kit
