@@ -1,8 +1,8 @@
 """The command line, and the failures that come before any work."""
 
-import re
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
