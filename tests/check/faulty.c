@@ -15,7 +15,7 @@ static const weft_target *host_target;
 static const weft_runtime_table *host;
 static char fault[32];
 
-/* Beside all others, for work and events that jump their queue. */
+/* Beside all others, for events that jump their queue. */
 static weft_target_stream *side;
 static weft_target_device *side_owner;
 
@@ -98,9 +98,31 @@ static weft_status submit_with_deeper_pipe(weft_target_stream *stream, weft_comm
     return host->submit(stream, &command);
 }
 
+/* A fill that is held back, so that the copies after it overtake it whatever the timing. */
+static weft_command held;
+static weft_target_stream *held_for;
+
+static void submit_held(void) {
+    if (held_for)
+        host->submit(held_for, &held);
+    held_for = NULL;
+}
+
+static weft_status submit_out_of_order(weft_target_stream *stream, const weft_command *command) {
+    if (command->kind != WEFT_COMMAND_COPY)
+        submit_held();
+    if (command->kind != WEFT_COMMAND_MEMSET)
+        return host->submit(stream, command);
+    held = *command;
+    held_for = stream;
+    return WEFT_OK;
+}
+
 static weft_status submit(weft_target_stream *stream, const weft_command *given) {
     weft_command command = *given;
     weft_command_kind kind = command.kind;
+    if (has("overtaking-copy"))
+        return submit_out_of_order(stream, given);
     if (kind == WEFT_COMMAND_KERNEL && command.kernel.network &&
         command.kernel.network->pipe_count == 1 && has("deep-pipe"))
         return submit_with_deeper_pipe(stream, command);
@@ -117,13 +139,11 @@ static weft_status submit(weft_target_stream *stream, const weft_command *given)
     command.bytes += kind == WEFT_COMMAND_MEMSET && has("long-memset") && command.bytes % 4 == 3;
     if (kind == WEFT_COMMAND_DOWNLOAD && has("rounded-download"))
         command.to = (void *)((uintptr_t)command.to & ~(uintptr_t)3);
-    if (kind != WEFT_COMMAND_COPY || !has("overtaking-copy"))
-        return host->submit(stream, &command);
-    host->submit(side, &command);
-    return host->stream_wait(side);
+    return host->submit(stream, &command);
 }
 
 static weft_status stream_wait(weft_target_stream *stream) {
+    submit_held();
     weft_status status = has("early-wait") ? WEFT_OK : host->stream_wait(stream);
     return has("lost-failure") ? WEFT_OK : status;
 }
@@ -133,6 +153,7 @@ static weft_status stream_after(weft_target_stream *stream, weft_target_event *e
 }
 
 static weft_status event_record(weft_target_event *event, weft_target_stream *stream) {
+    submit_held();
     return host->event_record(event, has("early-event") ? side : stream);
 }
 
