@@ -10,6 +10,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -36,21 +37,11 @@ struct wf_trace {
 
 /* ---- The file ---- */
 
-static bool write_at_end(const wf_trace *trace, const char *text, size_t length) {
-    for (size_t done = 0; done < length;) {
-        ssize_t written = pwrite(trace->file, text + done, length - done, trace->end + (off_t)done);
-        if (written <= 0)
-            return false;
-        done += (size_t)written;
-    }
-    return true;
-}
-
 static bool write_pending(wf_trace *trace) {
     size_t length = trace->pending.length;
     wf_text_append(&trace->pending, closing);
-    bool written =
-        !trace->pending.failed && write_at_end(trace, trace->pending.data, trace->pending.length);
+    bool written = !trace->pending.failed &&
+                   wf_write_at(trace->file, trace->pending.data, trace->pending.length, trace->end);
     trace->end += written ? (off_t)length : 0;
     return written;
 }
@@ -60,7 +51,7 @@ static void locked_flush(wf_trace *trace) {
         wf_log(WF_LOG_CHOICES, "the trace %s ends early: %s", trace->path, strerror(errno));
         trace->is_cut_short = true;
         if (ftruncate(trace->file, trace->end) == 0)
-            write_at_end(trace, closing, strlen(closing));
+            wf_write_at(trace->file, closing, strlen(closing), trace->end);
     }
     wf_text_free(&trace->pending);
 }

@@ -7,19 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/status.h"
-
-/* Only the write after a short one says what stopped it. */
-static bool fill(int file, const char *contents, size_t bytes) {
-    for (ssize_t done = 0, more = 0; (size_t)done < bytes; done += more)
-        if ((more = pwrite(file, contents + done, bytes - (size_t)done, done)) < 0)
-            return false;
-    return true;
-}
 
 int wf_memory_file(const void *contents, size_t bytes) {
     int file = memfd_create("weft", MFD_CLOEXEC);
-    if (file >= 0 && fill(file, contents, bytes))
+    if (file >= 0 && wf_write_at(file, contents, bytes, 0))
         return file;
     weft_fail(WEFT_IO_ERROR, "cannot make a file in memory: %s", strerror(errno));
     if (file >= 0)

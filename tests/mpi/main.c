@@ -141,11 +141,8 @@ double *plain_product(const weft_csr *a, const double *x, bool transposed) {
 }
 
 static int run_all(bool has_pattern) {
-    if (open_context(NULL) != 0) {
-        bool missing = weft_error_status() == WEFT_NO_DEVICE;
-        printf("%s: %s\n", missing ? "skipped" : "failed", weft_error());
-        return missing ? TEST_SKIPPED : 1;
-    }
+    if (open_context(NULL) != 0)
+        return report_unopened(weft_error_status());
     printf("%d ranks on %s, halos %s\n", ranks, weft_context_device(context)->name,
            sent().staged ? "staged" : "direct");
     weft_context *keeper = weft_open(device_name); /* a driver takes long to start again */

@@ -66,6 +66,13 @@ const char *data_path_or_skip(const char *relative) {
     return path;
 }
 
+int report_unopened(weft_status status) {
+    bool missing = status == WEFT_NO_DEVICE;
+    printf("%s: %s\n", missing ? "skipped" : "failed", weft_error());
+    fflush(stdout);
+    return missing ? TEST_SKIPPED : 1;
+}
+
 static void skip_as_told(void **state) {
     (void)state;
     print_message("skipped: WEFT_TEST_SKIP names this case\n");

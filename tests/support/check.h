@@ -14,6 +14,9 @@
 /* The exit status by which a test program reports a skip. */
 enum { TEST_SKIPPED = 77 };
 
+/* After a failure to open a device: prints it, and gives main's exit status. Absence is a skip. */
+int report_unopened(weft_status status);
+
 /* Runs the tests and gives main's exit status. Those that WEFT_TEST_SKIP names are skipped. */
 int run_group(const char *name, const struct CMUnitTest *tests, size_t count);
 

@@ -1,7 +1,5 @@
 #include "support/device.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "support/process.h"
@@ -15,12 +13,8 @@ static const char *device_name;
 static int open_test_context(void) {
     if (!weft_target_find("simt"))
         weft_target_register(simt_target());
-    if ((test_context = weft_open(device_name)))
-        return 0;
-    bool missing = weft_error_status() == WEFT_NO_DEVICE;
-    printf("%s: %s\n", missing ? "skipped" : "failed", weft_error());
-    fflush(stdout);
-    return missing ? TEST_SKIPPED : 1;
+    test_context = weft_open(device_name);
+    return test_context ? 0 : report_unopened(weft_error_status());
 }
 
 int run_tests_on_device(int argc, char **argv, const struct CMUnitTest *tests, size_t count) {

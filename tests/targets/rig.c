@@ -55,10 +55,8 @@ int run_tests_on_rig(int argc, char **argv, const char *source, const struct CMU
     for (size_t i = 0; argc > 1 && i < WF_COUNT(targets); i++)
         if (strcmp(argv[1], targets[i]->name) == 0)
             status = rig_open(targets[i], source);
-    if (status != WEFT_OK) {
-        printf("%s: %s\n", status == WEFT_NO_DEVICE ? "skipped" : "failed", weft_error());
-        return status == WEFT_NO_DEVICE ? TEST_SKIPPED : 1;
-    }
+    if (status != WEFT_OK)
+        return report_unopened(status);
     int failed = run_group(argv[1], tests, count);
     rig_close();
     return failed;
