@@ -29,17 +29,18 @@ uint64_t wf_next_serial(void) {
     return ++last;
 }
 
-weft_status wf_context_check(weft_context *context) {
+weft_status wf_context_check_open(weft_context *context) {
     if (!context)
         return wf_fail_null("the context");
     if (wf_context_inherited(context))
         return weft_fail(WEFT_INVALID,
                          "the context was inherited through fork: open a new one in the child");
-    unsigned state = context->state;
-    if (state == 0)
-        return WEFT_OK;
-    return state & CLOSED ? weft_fail(WEFT_INVALID, "the context is closed")
-                          : wf_failure_raise(&context->lost);
+    return context->state & CLOSED ? weft_fail(WEFT_INVALID, "the context is closed") : WEFT_OK;
+}
+
+weft_status wf_context_check(weft_context *context) {
+    WF_TRY(wf_context_check_open(context));
+    return context->state & LOST ? wf_failure_raise(&context->lost) : WEFT_OK;
 }
 
 weft_status wf_context_note(weft_context *context, weft_status status) {
@@ -49,8 +50,11 @@ weft_status wf_context_note(weft_context *context, weft_status status) {
         weft_fail(status, "%s was lost", context->device.info.name);
     pthread_mutex_lock(&context->lock);
     wf_failure_capture(&context->lost);
-    context->state |= LOST;
+    bool is_open = !(atomic_fetch_or(&context->state, LOST) & CLOSED);
     pthread_mutex_unlock(&context->lock);
+    void *floor = is_open ? context->floor : NULL;
+    if (floor && context->hooks->failed)
+        context->hooks->failed(floor);
     return status;
 }
 

@@ -13,6 +13,9 @@ void wf_context_release(weft_context *context);
 /* Fails for NULL, for a closed or lost context and for one inherited through fork. */
 weft_status wf_context_check(weft_context *context);
 
+/* The same, but a lost context passes. */
+weft_status wf_context_check_open(weft_context *context);
+
 /* Whether the context came through fork. Its locks and threads did not, so nothing may touch it,
  * and releasing its objects does nothing. */
 bool wf_context_inherited(const weft_context *context);
@@ -65,7 +68,8 @@ typedef struct wf_hooks {
     /* After `settle`, just before a recording begins. May be NULL. */
     weft_status (*begin_recording)(void *floor, weft_stream *stream);
 
-    /* A call on one of the context's streams gives the thread's last failure. May be NULL. */
+    /* A call on one of the context's streams gives the thread's last failure, or that failure has
+     * lost the device. Then the runtime may hold locks, so this takes none. May be NULL. */
     void (*failed)(void *floor);
 
     /* A replay or a repeat with sound arguments gives the thread's last failure, whether or not

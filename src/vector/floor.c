@@ -203,7 +203,7 @@ wf_floor *wf_floor_of(weft_context *context) {
     static const wf_hooks hooks = {settle,          collect,       end_recording, before_replay,
                                    release_notes,   forget_stream, close_floor,   destroy,
                                    begin_recording, failed,        replay_failed};
-    if (wf_context_check(context) != WEFT_OK)
+    if (wf_context_check_open(context) != WEFT_OK)
         return NULL;
     return wf_context_floor(context, &hooks, create);
 }

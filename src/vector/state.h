@@ -110,7 +110,7 @@ struct wf_floor {
     void *explainer_user;
 };
 
-/* The floor of an open context. */
+/* The floor of an open context, also of a lost one: its rank must still meet the others. */
 wf_floor *wf_floor_of(weft_context *context);
 
 static inline void wf_lock(wf_floor *floor) {

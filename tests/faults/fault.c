@@ -2,6 +2,7 @@
 
 #include <execinfo.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { MOST_FRAMES = 16 };
@@ -34,6 +35,13 @@ weft_status fault_meet(fault_kind kind) {
 
 bool fault_has_struck(void) {
     return calls_left <= 0;
+}
+
+bool fault_is_named(fault planted, weft_status status, const char *message) {
+    bool speaks_of_memory =
+        strstr(message, "memory") || strstr(message, "storage") || strstr(message, "cannot start");
+    return status == planted.status &&
+           (strstr(message, "planted fault") || (status == WEFT_NO_MEMORY && speaks_of_memory));
 }
 
 void fault_print_place(void) {

@@ -25,6 +25,9 @@ weft_status fault_meet(fault_kind kind);
 
 bool fault_has_struck(void);
 
+/* Whether a failure has the fault's status, and a message that names it. */
+bool fault_is_named(fault planted, weft_status status, const char *message);
+
 /* Prints the stack of the first call that failed, as offsets for addr2line. */
 void fault_print_place(void);
 

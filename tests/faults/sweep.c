@@ -59,11 +59,7 @@ static void complain(round_state *round, const char *what, weft_status status) {
 }
 
 static bool names_the_cause(fault planted, weft_status status) {
-    bool speaks_of_memory = strstr(weft_error(), "memory") || strstr(weft_error(), "storage") ||
-                            strstr(weft_error(), "cannot start");
-    return status == planted.status && weft_error_status() == status &&
-           (strstr(weft_error(), "planted fault") ||
-            (status == WEFT_NO_MEMORY && speaks_of_memory));
+    return weft_error_status() == status && fault_is_named(planted, status, weft_error());
 }
 
 /* A lasting fault lasts through the releases in every other round. */

@@ -5,8 +5,8 @@ if(NOT TARGET weft_mpi)
 endif()
 
 find_package(MPI QUIET REQUIRED COMPONENTS C)
-add_executable(test_mpi allocations.c failures.c main.c matrices.c solves.c vectors.c)
-target_link_libraries(test_mpi PRIVATE weft_test_allocator weft::mpi)
+add_executable(test_mpi failures.c main.c matrices.c solves.c sweep.c vectors.c)
+target_link_libraries(test_mpi PRIVATE weft_test_faults weft::mpi)
 set_target_properties(test_mpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # Open MPI's settings for a container with few cores and no network.
@@ -28,11 +28,14 @@ set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
 foreach(ranks 1 2 3 4)
   mpi_test(host.${ranks} ${launch} ${ranks} $<TARGET_FILE:test_mpi> host)
 endforeach()
-# Each of its thousands of rounds opens a context, so only the shortest program runs unasked.
+# Each of a sweep's thousands of rounds opens a context, so only the short ones run unasked.
 if(NOT WEFT_SANITIZE)
-  mpi_test(allocations.2 ${launch} 2 $<TARGET_FILE:test_mpi> host "allocations*product")
+  mpi_test(sweep.allocations.2 ${launch} 2 $<TARGET_FILE:test_mpi> host "sweep allocations*product")
+  mpi_test(sweep.target.2 ${launch} 2 $<TARGET_FILE:test_mpi> host "sweep the target in a*")
 endif()
-mpi_test(allocations.3 ${launch} 3 $<TARGET_FILE:test_mpi> host "allocations*" CONFIGURATIONS whole)
+mpi_test(sweep.host.3 ${launch} 3 $<TARGET_FILE:test_mpi> host "sweep*" CONFIGURATIONS whole)
+mpi_test(sweep.simt.2 ${launch} 2 $<TARGET_FILE:test_mpi> simt "sweep*" CONFIGURATIONS whole)
+set_tests_properties(mpi.sweep.host.3 mpi.sweep.simt.2 PROPERTIES TIMEOUT 3600)
 mpi_test(simt.2 ${launch} 2 $<TARGET_FILE:test_mpi> simt "*assembled*")
 mpi_test(cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda)
 mpi_test(opencl.2 ${launch} 2 $<TARGET_FILE:test_mpi> opencl CONFIGURATIONS whole)

@@ -1,4 +1,4 @@
-/* mpirun -n N test_mpi [DEVICE [PATTERN]]. The tests of allocations run only with a pattern. */
+/* mpirun -n N test_mpi [DEVICE [PATTERN]]. The sweeps of faults run only with a pattern. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -151,7 +151,7 @@ static int run_all(bool has_pattern) {
     failed += run_matrix_tests();
     failed += run_solve_tests();
     failed += run_failure_tests();
-    failed += has_pattern ? run_allocation_tests() : 0;
+    failed += has_pattern ? run_sweeps() : 0;
     weft_close(keeper);
     return failed != 0;
 }

@@ -19,7 +19,7 @@ int run_vector_tests(void);
 int run_matrix_tests(void);
 int run_solve_tests(void);
 int run_failure_tests(void);
-int run_allocation_tests(void);
+int run_sweeps(void);
 
 /* Has these released when the test ends. Each asserts that it was made, and returns it. */
 weft_space *own_space(weft_space *space);
