@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { MOST_FILE_BYTES = 1 << 30, READ_BYTES = 16 << 10 };
 
@@ -27,15 +26,4 @@ weft_status wf_read_module_file(const char *path, wf_text *text) {
         return weft_fail(WEFT_IO_ERROR, "cannot read %s: %s", path, strerror(error));
     return fits ? WEFT_OK
                 : weft_fail(WEFT_UNSUPPORTED, "%s is past the 1 GiB that a module may have", path);
-}
-
-bool wf_write_at(int file, const void *bytes, size_t count, off_t offset) {
-    for (size_t done = 0; done < count;) {
-        ssize_t written =
-            pwrite(file, (const char *)bytes + done, count - done, offset + (off_t)done);
-        if (written <= 0)
-            return false;
-        done += (size_t)written;
-    }
-    return true;
 }

@@ -2,7 +2,7 @@
 #ifndef WEFT_BASE_FILE_H
 #define WEFT_BASE_FILE_H
 
-#include <sys/types.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -10,6 +10,15 @@
 weft_status wf_read_module_file(const char *path, wf_text *text);
 
 /* Goes on after a short write, so that errno says what stopped it. */
-bool wf_write_at(int file, const void *bytes, size_t count, off_t offset);
+static inline bool wf_write_at(int file, const void *bytes, size_t count, off_t offset) {
+    for (size_t done = 0; done < count;) {
+        ssize_t written =
+            pwrite(file, (const char *)bytes + done, count - done, offset + (off_t)done);
+        if (written <= 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
 
 #endif

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "../host/pool.h"
+#include "base/file.h"
 #include "protocol.h"
 
 enum {
@@ -90,7 +91,7 @@ static wf_emu_reply change_access(const wf_emu_request *request, const wf_emu_bl
 /* The file stays open, so that no two modules have one path. */
 static wf_emu_reply load(const void *binary, size_t bytes) {
     int file = memfd_create("weft module", 0);
-    if (file < 0 || write(file, binary, bytes) != (ssize_t)bytes)
+    if (file < 0 || !wf_write_at(file, binary, bytes, 0))
         return refusal("store a module", strerror(errno));
     char path[64];
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
