@@ -1,7 +1,6 @@
 #include "base/setting.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/log.h"
 #include "base/util.h"
@@ -16,9 +15,4 @@ uint64_t wf_setting_megabytes(const char *variable, uint64_t otherwise) {
         return (uint64_t)wf_min(megabytes, INT64_MAX >> 20) << 20;
     wf_log(WF_LOG_CHOICES, "%s=%s is ignored: it is not a whole number of MiB", variable, setting);
     return otherwise;
-}
-
-bool wf_setting_is_on(const char *variable, bool usually) {
-    const char *setting = getenv(variable);
-    return setting && *setting ? strcmp(setting, "0") != 0 : usually;
 }

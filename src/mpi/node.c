@@ -9,6 +9,7 @@
 #include <mpi-ext.h>
 #endif
 
+#include "base/setting.h"
 #include "base/util.h"
 
 /* ---- Cores ---- */
@@ -124,8 +125,7 @@ weft_context *wf_share_open(const wf_share *share, const char *device) {
 }
 
 bool wf_mpi_takes_memory(const weft_device_info *device) {
-    const char *setting = getenv("WEFT_MPI_STAGE");
-    if (setting && strcmp(setting, "1") == 0)
+    if (wf_setting_is_on("WEFT_MPI_STAGE", false))
         return false;
 #ifdef MPIX_CUDA_AWARE_SUPPORT
     if (strncmp(device->name, "cuda:", strlen("cuda:")) == 0)
