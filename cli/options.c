@@ -234,6 +234,10 @@ static weft_status check_paths(const options *o) {
         return weft_fail(WEFT_INVALID, "the output would overwrite the matrix, %s", o->matrix);
     if (overwrites(o->plot, o->vector))
         return weft_fail(WEFT_INVALID, "the plot would overwrite the vector, %s", o->vector);
+    /* A product may take its vector's place. A solve writes x even when it does not converge. */
+    if (o->command == SOLVE && overwrites(o->output, o->vector))
+        return weft_fail(WEFT_INVALID, "the output would overwrite the right-hand side, %s",
+                         o->vector);
     if (o->output && o->plot && are_one_output(o->output, o->plot))
         return weft_fail(WEFT_INVALID, "-o and --plot name the same file, %s", o->plot);
     return WEFT_OK;

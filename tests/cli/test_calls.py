@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from program import BANNER, Weft, write_list, write_matrix
+from program import BANNER, Weft, read_vector, write_list, write_matrix
 
 
 def test_help_and_version(weft: Weft) -> None:
@@ -93,6 +93,14 @@ def test_the_matrix_is_not_overwritten(weft: Weft) -> None:
         with Path("a.mtx").open() as matrix:
             assert "overwrite" in weft.refusal(command, "-", "-o", "a.mtx", stdin=matrix, status=2)
     assert Path("a.mtx").read_text() == before
+
+
+def test_only_a_product_replaces_its_vector(weft: Weft) -> None:
+    matrix, vector = write_matrix([[2, 0], [0, 3]]), write_list([5, 7])
+    for flag in ("-o", "--plot"):
+        assert "overwrite" in weft.refusal("solve", matrix, "--rhs", vector, flag, vector, status=2)
+    weft.run("spmv", matrix, "--x", vector, "-o", vector)
+    assert list(read_vector(vector)) == [10, 21]
 
 
 def test_no_file_takes_the_place_of_a_closed_output(weft: Weft, monkeypatch) -> None:
