@@ -8,8 +8,8 @@ weft_package_dependency("find_dependency(PkgConfig)")
 weft_package_dependency("pkg_check_modules(HWLOC REQUIRED QUIET IMPORTED_TARGET hwloc>=2.1)")
 target_link_libraries(weft PRIVATE PkgConfig::HWLOC)
 target_sources(weft PRIVATE
-  cc.c compiler.c device.c event.c file.c isa.c memory.c module.c mvec.c pace.c pool.c
-  step.c stream.c topology.c)
+  cc.c compiler.c device.c event.c file.c isa.c library.c memory.c module.c mvec.c pace.c
+  pool.c step.c stream.c topology.c)
 weft_embed(weft wf_host_prelude ../prelude/common.kernel prelude.kernel stages.kernel mvec.kernel)
 
 # These sanitizers cannot follow a thread from one stack to another.

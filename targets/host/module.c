@@ -1,6 +1,5 @@
 /* A module is a shared object, loaded from memory so that no folder needs to allow execution. */
 #include <dlfcn.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 #include "base/text.h"
 #include "file.h"
 #include "host.h"
+#include "library.h"
 
 /* dlopen takes two libraries with one path for the same, and descriptors come round again. Holding
  * each open would run into the limit on files, so the path spells the file's inode, which is unique
@@ -26,30 +26,6 @@ static void unique_path(int file, wf_text *path) {
     wf_text_printf(path, "%d", file);
 }
 
-/* A fork during dlopen or dlclose leaves the child one of the loader's locks, held for ever. */
-static pthread_mutex_t loader_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static void hold_loader(void) {
-    pthread_mutex_lock(&loader_lock);
-}
-
-static void leave_loader(void) {
-    pthread_mutex_unlock(&loader_lock);
-}
-
-static void watch_forks(void) {
-    pthread_atfork(hold_loader, leave_loader, leave_loader);
-}
-
-static void *open_library(const char *path) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
-    hold_loader();
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    leave_loader();
-    return library;
-}
-
 weft_status wf_host_module_load(weft_target_device *device, const void *binary, size_t bytes,
                                 weft_target_module **module) {
     (void)device;
@@ -60,7 +36,7 @@ weft_status wf_host_module_load(weft_target_device *device, const void *binary, 
     unique_path(file, &path);
     weft_status status = wf_text_status(&path);
     if (status == WEFT_OK) {
-        *module = open_library(wf_text_string(&path));
+        *module = wf_library_open(wf_text_string(&path));
         if (!*module)
             status = weft_fail(WEFT_DEVICE_ERROR, "cannot load a compiled module: %s", dlerror());
     }
@@ -70,9 +46,7 @@ weft_status wf_host_module_load(weft_target_device *device, const void *binary, 
 }
 
 void wf_host_module_unload(weft_target_module *module) {
-    hold_loader();
-    dlclose(module);
-    leave_loader();
+    wf_library_close(module);
 }
 
 weft_status wf_host_function_find(weft_target_module *module, const char *name,

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "library.h"
 
 static const struct {
     const char *name;
@@ -22,7 +23,7 @@ static uint32_t present;
 
 /* Only x86-64 has routines of these names. The library stays open for the kernels. */
 static void probe(void) {
-    void *library = dlopen("libmvec.so.1", RTLD_LAZY | RTLD_LOCAL);
+    void *library = wf_library_open("libmvec.so.1");
     for (size_t i = 0; library && i < WF_COUNT(functions); i++) {
         char symbol[32];
         snprintf(symbol, sizeof symbol, "_ZGVbN2%.*s_%s", functions[i].operands, "vv",
