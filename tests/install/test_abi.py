@@ -27,7 +27,7 @@ def swap_two_fields(struct):
 
 
 def rename_a_field(struct):
-    field(struct, "tolerance").set("name", "accuracy")
+    field(struct, "tolerance").set("name", "relative_tolerance")
 
 
 def record_without_the_last_option(change):
