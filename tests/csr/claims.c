@@ -162,5 +162,5 @@ int main(void) {
         cmocka_unit_test(distinct_entries_earn_their_place),
         cmocka_unit_test(the_limit_is_as_stated_and_can_be_raised),
     };
-    return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
+    return cmocka_run_group_tests(tests, folder_setup, folder_teardown);
 }

@@ -174,5 +174,5 @@ int main(void) {
         cmocka_unit_test(links_and_permissions_stay),
         cmocka_unit_test(a_check_finds_bad_paths_and_changes_nothing),
     };
-    return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
+    return cmocka_run_group_tests(tests, folder_setup, folder_teardown);
 }

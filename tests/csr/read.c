@@ -237,5 +237,5 @@ int main(void) {
         cmocka_unit_test(random_damage_is_survived),
         cmocka_unit_test(outside_cases_give_their_results),
     };
-    return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
+    return cmocka_run_group_tests(tests, folder_setup, folder_teardown);
 }

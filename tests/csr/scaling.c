@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 
 #include "csr/cost.h"
-#include "csr/scratch.h"
+#include "support/folder.h"
 
 enum { SMALL = 100000, FACTOR = 10, STEPS = 10, MOST_SECONDS = 30, MOST_BYTES_AN_ENTRY = 100 };
 
@@ -133,5 +133,5 @@ int main(void) {
     setenv("WEFT_THREADS", "2", 1);
     const struct CMUnitTest tests[] = {case_of(BAND), case_of(ONE_ROW), case_of(ONE_COLUMN),
                                        case_of(ARROW), case_of(DUPLICATES)};
-    return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
+    return cmocka_run_group_tests(tests, folder_setup, folder_teardown);
 }

@@ -77,5 +77,5 @@ int main(void) {
         cmocka_unit_test(each_kind_of_file_scans_as_it_reads),
         cmocka_unit_test(a_scan_counts_the_entries),
     };
-    return cmocka_run_group_tests(tests, enter_scratch, leave_scratch) != 0;
+    return cmocka_run_group_tests(tests, folder_setup, folder_teardown) != 0;
 }

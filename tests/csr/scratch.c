@@ -3,20 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "support/folder.h"
-
-int enter_scratch(void **state) {
-    (void)state;
-    folder_enter();
-    return 0;
-}
-
-int leave_scratch(void **state) {
-    (void)state;
-    folder_leave();
-    return 0;
-}
-
 const char *file_of_bytes(const void *bytes, size_t count) {
     FILE *file = fopen("case.mtx", "wb");
     assert_non_null(file);

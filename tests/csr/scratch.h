@@ -1,12 +1,8 @@
-/* A temporary folder for a group of tests to work in. */
+/* Scratch files, in the folder that a group of tests has entered. */
 #ifndef WEFT_TESTS_CSR_SCRATCH_H
 #define WEFT_TESTS_CSR_SCRATCH_H
 
-#include "support/check.h"
-
-/* A group's set-up and tear-down: they enter a new folder, and remove it. */
-int enter_scratch(void **state);
-int leave_scratch(void **state);
+#include "support/folder.h"
 
 /* These write a file, and return its name. */
 const char *file_of_bytes(const void *bytes, size_t count);

@@ -7,6 +7,15 @@
 
 enum { MOST_FRAMES = 16 };
 
+const fault all_faults[FAULTS] = {
+    {FAULT_HOST, WEFT_NO_MEMORY, .lasts = false},
+    {FAULT_TARGET, WEFT_DEVICE_ERROR, .lasts = false},
+    {FAULT_HOST, WEFT_NO_MEMORY, .lasts = true},
+    {FAULT_TARGET, WEFT_DEVICE_ERROR, .lasts = true},
+    {FAULT_TARGET, WEFT_NO_MEMORY, .lasts = false},
+    {FAULT_TARGET, WEFT_DEVICE_LOST, .lasts = true},
+};
+
 static _Atomic fault_kind armed;
 static fault current;
 static _Atomic int64_t calls_left;

@@ -16,6 +16,10 @@ typedef struct fault {
     bool lasts;         /* every later call of its kind fails too */
 } fault;
 
+/* What a sweep plants. A brief one takes only the first few. */
+enum { BRIEF_FAULTS = 2, FAULTS = 6 };
+extern const fault all_faults[FAULTS];
+
 /* Makes the `nth` call from now fail, counted from 1. */
 void fault_plant(fault planted, int64_t nth);
 void fault_lift(void);

@@ -32,16 +32,6 @@ typedef struct sweep {
     const char *variable; /* that is set to 1 */
 } sweep;
 
-enum { BRIEF_FAULTS = 2 };
-static const fault faults[] = {
-    {FAULT_HOST, WEFT_NO_MEMORY, .lasts = false},
-    {FAULT_TARGET, WEFT_DEVICE_ERROR, .lasts = false},
-    {FAULT_HOST, WEFT_NO_MEMORY, .lasts = true},
-    {FAULT_TARGET, WEFT_DEVICE_ERROR, .lasts = true},
-    {FAULT_TARGET, WEFT_NO_MEMORY, .lasts = false},
-    {FAULT_TARGET, WEFT_DEVICE_LOST, .lasts = true},
-};
-
 typedef struct round {
     const sweep *sweep;
     fault fault;
@@ -121,9 +111,9 @@ static void each_call_fails_in_turn(void **state) {
         setenv(round.sweep->variable, "1", 1);
     run_without_a_fault(round.sweep);
     int64_t descriptors = process_holdings().descriptors;
-    size_t count = round.sweep->is_brief && !has_pattern ? BRIEF_FAULTS : WF_COUNT(faults);
+    size_t count = round.sweep->is_brief && !has_pattern ? BRIEF_FAULTS : FAULTS;
     for (size_t i = 0; i < count; i++) {
-        round.fault = faults[i];
+        round.fault = all_faults[i];
         round.nth = 0;
         do {
             round.nth++;
@@ -150,12 +140,6 @@ static int enter_folder(void **state) {
     setenv("WEFT_CACHE", "cache", 1);
     setenv("WEFT_CC", QUICK_CC, 0);
     return weft_file_write("four.mtx", file, sizeof file - 1) != WEFT_OK;
-}
-
-static int leave_folder(void **state) {
-    (void)state;
-    folder_leave();
-    return 0;
 }
 
 // clang-format off
@@ -219,5 +203,5 @@ int main(int argc, char **argv) {
         if (has_pattern || runs_unasked(next))
             tests[count++] = (struct CMUnitTest){next->name, each_call_fails_in_turn, NULL,
                                                  unset_variable, next};
-    return _cmocka_run_group_tests(name, tests, count, enter_folder, leave_folder) != 0;
+    return _cmocka_run_group_tests(name, tests, count, enter_folder, folder_teardown) != 0;
 }

@@ -20,7 +20,7 @@ if(library MATCHES "cuda/compiler.c")
 endif()
 
 find_package(ZLIB REQUIRED)
-weft_test(fuzz SOURCES replay.c ../csr/scratch.c ${harnesses})
+weft_test(fuzz SOURCES replay.c ${harnesses})
 target_link_libraries(test_fuzz PRIVATE ZLIB::ZLIB)
 target_include_directories(test_fuzz PRIVATE $<TARGET_PROPERTY:weft,INCLUDE_DIRECTORIES>)
 target_compile_definitions(test_fuzz PRIVATE $<TARGET_PROPERTY:weft,COMPILE_DEFINITIONS>)

@@ -1,5 +1,5 @@
 /* Gives each harness its seeds, cut short at every length. */
-#include "csr/scratch.h"
+#include "support/folder.h"
 #include "fuzz.h"
 
 enum { MOST_HARNESSES = 32 };
@@ -18,5 +18,5 @@ int main(void) {
         assert_true(count < MOST_HARNESSES);
         tests[count++] = (struct CMUnitTest){each->name, replay, .initial_state = each};
     }
-    return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
+    return cmocka_run_group_tests(tests, folder_setup, folder_teardown);
 }

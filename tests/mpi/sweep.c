@@ -214,21 +214,14 @@ static void need_faulty_target(void) {
 }
 
 static void each_call_fails_in_turn(void **state) {
-    static const fault faults[] = {
-        {FAULT_HOST, WEFT_NO_MEMORY, .lasts = false},
-        {FAULT_HOST, WEFT_NO_MEMORY, .lasts = true},
-        {FAULT_TARGET, WEFT_DEVICE_ERROR, .lasts = false},
-        {FAULT_TARGET, WEFT_NO_MEMORY, .lasts = false},
-        {FAULT_TARGET, WEFT_DEVICE_LOST, .lasts = true},
-    };
     round_state round = {.sweep = *state};
     if (round.sweep->kind == FAULT_TARGET)
         need_faulty_target();
     run_without_a_fault(round.sweep);
-    for (size_t i = 0; i < WF_COUNT(faults); i++) {
-        if (faults[i].kind != round.sweep->kind)
+    for (size_t i = 0; i < FAULTS; i++) {
+        if (all_faults[i].kind != round.sweep->kind)
             continue;
-        round.fault = faults[i];
+        round.fault = all_faults[i];
         for (round.culprit = 0; round.culprit < ranks; round.culprit++)
             for (round.nth = 1; round.complaints < MOST_COMPLAINTS && run_round(&round);)
                 round.nth++;
@@ -274,12 +267,6 @@ static int enter_folder(void **state) {
     return has_faulty_target() && faulty_register(weft_target_find(device_name)) != WEFT_OK;
 }
 
-static int leave_folder(void **state) {
-    (void)state;
-    folder_leave();
-    return 0;
-}
-
 // clang-format off
 #define BOTH_KINDS(name, body) \
     {"sweep allocations in " name, body, FAULT_HOST}, {"sweep the target in " name, body, FAULT_TARGET}
@@ -298,5 +285,5 @@ int run_sweeps(void) {
     for (size_t i = 0; i < WF_COUNT(sweeps); i++)
         tests[i + 1] = (struct CMUnitTest){sweeps[i].name, each_call_fails_in_turn,
                                            .initial_state = &sweeps[i]};
-    return cmocka_run_group_tests(tests, enter_folder, leave_folder);
+    return cmocka_run_group_tests(tests, enter_folder, folder_teardown);
 }

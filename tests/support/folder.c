@@ -22,6 +22,18 @@ void folder_leave(void) {
     remove_tree(root);
 }
 
+int folder_setup(void **state) {
+    (void)state;
+    folder_enter();
+    return 0;
+}
+
+int folder_teardown(void **state) {
+    (void)state;
+    folder_leave();
+    return 0;
+}
+
 static int remove_path(const char *path, const struct stat *status, int kind, struct FTW *place) {
     (void)status;
     (void)kind;

@@ -10,6 +10,10 @@ const char *folder_enter(void);
 /* Removes it with all that it holds. */
 void folder_leave(void);
 
+/* The same two, for cmocka. */
+int folder_setup(void **state);
+int folder_teardown(void **state);
+
 /* Removes a file, or a folder with all that it holds, if it is there. */
 void remove_tree(const char *path);
 
