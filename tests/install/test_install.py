@@ -1,5 +1,6 @@
 """Each way in which a user gets weft into a program."""
 
+import gzip
 import re
 import shlex
 import subprocess
@@ -131,7 +132,9 @@ def test_the_debian_package(shared):
     assert run(usr / "bin" / "weft", "--version").endswith(
         run("dpkg-deb", "--field", package, "Version")
     )
-    assert (usr / "share" / "doc" / "weft" / "LICENSE").exists()
+    assert (usr / "share/doc/weft/copyright").read_text() == (ROOT / "LICENSE").read_text()
+    page = gzip.decompress((usr / "share/man/man1/weft.1.gz").read_bytes())
+    assert page == (shared.prefix / "share/man/man1/weft.1").read_bytes()
     run("cc", USER / "chain.c", "-o", "chain", *pkg_config(usr, "--cflags", "--libs", "weft"))
     assert run("./chain", LD_LIBRARY_PATH=library_folder(usr)) == CHAIN
 
