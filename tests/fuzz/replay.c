@@ -1,6 +1,6 @@
 /* Gives each harness its seeds, cut short at every length. */
-#include "support/folder.h"
 #include "fuzz.h"
+#include "support/folder.h"
 
 enum { MOST_HARNESSES = 32 };
 
