@@ -44,7 +44,7 @@ buffer *new_array(fixture *t, const char *name, place where, weft_type type, siz
     size_t words = (bytes + 2 * MARGIN + 7) / 8;
     uint64_t *model = zeros(words, sizeof *model);
     for (size_t i = 0; i < words; i++)
-        model[i] = random_below(t, UINT64_MAX);
+        model[i] = pick_below(t, UINT64_MAX);
     uint8_t *memory = must_exist(allocate(t, where, bytes + 2 * MARGIN), "an allocation");
     buffer *b = zeros(1, sizeof *b);
     *b = (buffer){name,      where, type, count, bytes, memory + MARGIN, (uint8_t *)model + MARGIN,

@@ -27,7 +27,7 @@ void error_mentions(const char *words) {
 }
 
 /* SplitMix64. */
-uint64_t random_below(fixture *t, uint64_t bound) {
+uint64_t pick_below(fixture *t, uint64_t bound) {
     uint64_t bits = t->seed += 0x9e3779b97f4a7c15;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
     bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;

@@ -76,7 +76,7 @@ void error_mentions(const char *words);
 /* ---- Means ---- */
 
 /* The sequence is the same whenever a rule runs. */
-uint64_t random_below(fixture *t, uint64_t bound);
+uint64_t pick_below(fixture *t, uint64_t bound);
 
 /* calloc, which does not fail. */
 void *zeros(size_t count, size_t size);

@@ -70,7 +70,7 @@ static void sorts(fixture *t) {
         values[0] = -INFINITY;
         values[LENGTH - 1] = NAN;
         for (size_t i = 0; i < LENGTH; i++) {
-            size_t other = random_below(t, i + 1);
+            size_t other = pick_below(t, i + 1);
             shuffled[i] = shuffled[other];
             shuffled[other] = values[i];
         }

@@ -72,7 +72,7 @@ static void patterns(fixture *t) {
     static const size_t periods[COUNT(offsets)] = {2, 3, 8, 13, 1024, 1500};
     uint8_t pattern[1500];
     for (size_t i = 0; i < sizeof pattern; i++)
-        pattern[i] = (uint8_t)random_below(t, 256);
+        pattern[i] = (uint8_t)pick_below(t, 256);
     for (size_t i = 1; i < COUNT(sizes); i += 3) {
         for (size_t k = 0; k < COUNT(offsets); k++) {
             size_t offset = offsets[k].to;

@@ -74,7 +74,7 @@ static void structs(fixture *t) {
     uint8_t many[901]; /* with the rest, within the 1,024 bytes that OpenCL promises */
     buffer *out = new_array(t, "the sums of their fields", ON_DEVICE, WEFT_I64, sizeof many);
     for (size_t i = 0; i < sizeof many; i++) {
-        many[i] = (uint8_t)random_below(t, 256);
+        many[i] = (uint8_t)pick_below(t, 256);
         ((int64_t *)out->model)[i] =
             few[i % 3] + 256 * many[i] + m.a * m.b + m.c[i % 3] * (int64_t)m.d;
     }

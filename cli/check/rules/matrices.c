@@ -16,7 +16,7 @@ static void make_values_whole(fixture *t, weft_csr *a, bool keeps_symmetry) {
     enum { VALUES = 500 };
     for (int64_t e = 0; e < a->entries; e++)
         a->values[e] = 1 + (keeps_symmetry ? fmod(floor(1e9 * fabs(a->values[e])), VALUES)
-                                           : (double)random_below(t, VALUES));
+                                           : (double)pick_below(t, VALUES));
 }
 
 /* The layout is the end of the rule's name. */

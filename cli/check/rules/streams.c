@@ -17,7 +17,7 @@ typedef struct command_mix {
 
 static command_mix new_command_mix(fixture *t, weft_stream *stream, int commands) {
     command_mix k = {
-        .random.seed = random_below(t, UINT64_MAX), .stream = stream, .commands = commands};
+        .random.seed = pick_below(t, UINT64_MAX), .stream = stream, .commands = commands};
     k.source = new_bytes(t, "the uploads' source", VISIBLE, MIX_BYTES);
     k.device[0] = new_bytes(t, "the first device buffer", ON_DEVICE, MIX_BYTES);
     k.device[1] = new_bytes(t, "the second device buffer", ON_DEVICE, MIX_BYTES);
@@ -29,11 +29,11 @@ static command_mix new_command_mix(fixture *t, weft_stream *stream, int commands
 static void *queue_command_mix(void *argument) {
     command_mix *k = argument;
     for (int i = 0; i < k->commands; i++) {
-        size_t bytes = 1 + random_below(&k->random, MIX_BYTES / (1 + i / 4));
-        size_t to = random_below(&k->random, MIX_BYTES - bytes + 1);
-        size_t from = random_below(&k->random, MIX_BYTES - bytes + 1);
-        uint64_t side = random_below(&k->random, 2);
-        uint64_t kind = random_below(&k->random, 6);
+        size_t bytes = 1 + pick_below(&k->random, MIX_BYTES / (1 + i / 4));
+        size_t to = pick_below(&k->random, MIX_BYTES - bytes + 1);
+        size_t from = pick_below(&k->random, MIX_BYTES - bytes + 1);
+        uint64_t side = pick_below(&k->random, 2);
+        uint64_t kind = pick_below(&k->random, 6);
         if (kind == 0)
             fill(k->stream, k->device[side], to, (uint8_t)i, bytes);
         else if (kind == 1)

@@ -14,7 +14,7 @@ buffer *new_numbers(fixture *t, const char *name, weft_type type, size_t count, 
                     double unit) {
     buffer *b = new_array(t, name, ON_DEVICE, type, count);
     for (size_t i = 0; i < count; i++)
-        model_set(b, i, (double)(1 + random_below(t, (uint64_t)bound)) * unit);
+        model_set(b, i, (double)(1 + pick_below(t, (uint64_t)bound)) * unit);
     store(t, b);
     return b;
 }
