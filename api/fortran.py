@@ -18,6 +18,8 @@ SCALARS: dict[str, Form] = {
     "char": ("character(kind=c_char)", 1, "c_null_char"),
     "double": ("real(c_double)", 8, "0"),
     "float": ("real(c_float)", 4, "0"),
+    "weft_c128": ("complex(c_double_complex)", 16, "0"),
+    "weft_c64": ("complex(c_float_complex)", 8, "0"),
     "int": INT,
     "MPI_Fint": INT,
     "size_t": ("integer(c_size_t)", 8, "0"),
@@ -241,7 +243,7 @@ class Binding:
 def can_be_bound(declared: Declaration) -> bool:
     """The written modules stand in for the others."""
     if not isinstance(declared, Function):
-        return True
+        return declared.name not in SCALARS
     return not declared.variadic and all(p.type != "MPI_Comm" for p in declared.parameters)
 
 
@@ -252,6 +254,7 @@ def names(header: Header) -> Iterator[str]:
 
 def modules(headers: list[Header]) -> dict[str, str]:
     declarations = [declared for header in headers for declared in header.declarations]
+    declarations = [declared for declared in declarations if declared.name not in SCALARS]
     enums = [declared for declared in declarations if isinstance(declared, Constants)]
     binding = Binding(
         {declared.name: declared for declared in declarations if declared.name},

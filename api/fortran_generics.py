@@ -9,6 +9,8 @@ OPERATORS = {"+": "add", "-": "sub", "*": "mul", "/": "div", "**": "pow"}
 ELEMENTS = {
     "f64": "real(c_double)",
     "f32": "real(c_float)",
+    "c128": "complex(c_double_complex)",
+    "c64": "complex(c_float_complex)",
     "i64": "integer(c_int64_t)",
     "i32": "integer(c_int32_t)",
 }
@@ -46,6 +48,8 @@ def number_forms(tag: str, kind: str) -> Iterator[Specific]:
     made = "c_literal(real(value, c_double))"
     if kind.startswith("integer"):
         made = "weft_literal_int(int(value, c_int64_t))"
+    if kind.startswith("complex"):
+        made = "weft_literal_complex(real(value, c_double), real(aimag(value), c_double))"
     yield specific("weft_literal", f"literal_{tag}", VEC, operands(value=kind), made)
     assigned = "c_assign(destination, weft_literal(value))"
     yield specific(
@@ -69,8 +73,8 @@ def number_forms(tag: str, kind: str) -> Iterator[Specific]:
         )
 
 
-def integer_forms(tag: str, kind: str) -> Iterator[Specific]:
-    """The calls that C declares with doubles, for integers, which keep all their bits."""
+def exact_forms(tag: str, kind: str) -> Iterator[Specific]:
+    """The calls that C declares with doubles, for integers and complex numbers."""
     made = {"context": "type(weft_context)", "type": "integer(c_int)"}
     place = ELEMENTS["i64"]
     for call, result, before, numbers in (
@@ -85,9 +89,9 @@ def integer_forms(tag: str, kind: str) -> Iterator[Specific]:
         yield specific(
             f"weft_{call}", f"{call}_{tag}", result, dummies, f"weft_{call}_literal({actuals})"
         )
-    if kind == place:
+    if getter := {"i64": "weft_get_int", "c128": "weft_get_complex"}.get(tag):
         dummies = operands(vector=VEC, index=place) | {"value": f"{kind}, intent(inout)"}
-        yield specific("weft_get", "get_i64", STATUS, dummies, "weft_get_int(vector, index, value)")
+        yield specific("weft_get", f"get_{tag}", STATUS, dummies, f"{getter}(vector, index, value)")
 
 
 def array_forms(tag: str, kind: str) -> Iterator[Specific]:
@@ -113,7 +117,7 @@ def csr_forms(
     """Polymorphic arrays would need one form, but gfortran 12 gets their strides wrong."""
     names = ("row_start", "col", "values")
     after = after | {"options": OPTIONS}
-    for tags in product(("i32", "i64"), ("i32", "i64"), ("f64", "f32")):
+    for tags in product(("i32", "i64"), ("i32", "i64"), ("f64", "f32", "c128", "c64")):
         arrays = {
             f"{name}(:)": f"{ELEMENTS[tag]}, intent(in), contiguous, target"
             for name, tag in zip(names, tags)
@@ -149,8 +153,8 @@ def modules() -> dict[str, str]:
     core = list(vector_forms())
     for tag, kind in ELEMENTS.items():
         core += [*number_forms(tag, kind), *array_forms(tag, kind)]
-        if kind.startswith("integer"):
-            core += integer_forms(tag, kind)
+        if not kind.startswith("real"):
+            core += exact_forms(tag, kind)
     context, cols = (
         operands(context="type(weft_context)"),
         {"cols": OPTIONAL_INTEGER, "options": OPTIONS, "triangle": OPTIONAL_INTEGER},

@@ -8,9 +8,10 @@ from pathlib import Path
 from schema import Problem
 
 # From the lowest layer up, so that a type comes before its uses.
-ORDER = """base device memory stream kernel map recording query pipe builtin runtime vector space
+ORDER = """base device memory stream kernel map recording query pipe builtin runtime vector complex space
     csr matrix algebra linop solve lstsq channels weft host cuda opencl mpi""".split()
-FROM_SCHEMA = {"target"}
+# One follows from the schema, and the other holds only inline arithmetic.
+NOT_READ = {"target", "complex_math"}
 
 COMMENT = r"/\*(?:[^*]|\*(?!/))*\*/"
 BETWEEN_CODE = rf"(?P<blank>)\n|(?P<comment>{COMMENT})\n|(?P<directive>#(?:.*\\\n)*.*)\n"
@@ -221,7 +222,7 @@ class Reader:
 
 
 def read(folder: Path) -> list[Header]:
-    if unknown := {path.stem for path in folder.glob("*.h")} - {*ORDER, *FROM_SCHEMA}:
+    if unknown := {path.stem for path in folder.glob("*.h")} - {*ORDER, *NOT_READ}:
         raise Problem(f"weft/{min(unknown)}.h has no place in ORDER, in api/public.py")
     headers = []
     for name in ORDER:

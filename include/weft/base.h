@@ -63,8 +63,19 @@ typedef enum weft_type {
     WEFT_U8,
     WEFT_U16,
     WEFT_U32,
-    WEFT_U64
+    WEFT_U64,
+    WEFT_C128,
+    WEFT_C64
 } weft_type;
+
+/* An element of WEFT_C128 and of WEFT_C64, laid out as the complex numbers of C, C++, Fortran and
+ * NumPy are. See weft/complex.h. */
+typedef struct weft_c128 {
+    double re, im;
+} weft_c128;
+typedef struct weft_c64 {
+    float re, im;
+} weft_c64;
 
 /* The message of the calling thread's last failure, or "". Valid until its next weft call. */
 WEFT_API const char *weft_error(void);

@@ -73,6 +73,7 @@ WEFT_API weft_context *weft_vec_context(weft_vec *vector);
 WEFT_API weft_vec *weft_literal(double value);
 WEFT_API weft_vec *weft_literal_int(int64_t value);
 WEFT_API weft_vec *weft_literal_uint(uint64_t value);
+WEFT_API weft_vec *weft_literal_complex(double re, double im);
 
 /* The vector 0, 1, 2, ... and a vector of one value, as expressions that take no memory. */
 WEFT_API weft_vec *weft_index(weft_context *context, weft_type type, int64_t length);
@@ -127,7 +128,8 @@ WEFT_API weft_vec *weft_select(weft_vec *condition, weft_vec *a, weft_vec *b);
 
 /* Reductions give a scalar, with the same bits on every run. Sums and dots give a double, an
  * int64_t or a uint64_t, and norms a double. The index of the least or greatest is an int64_t: that
- * of the first NaN, else the lowest of a tie, and -1 for no elements. */
+ * of the first NaN, else the lowest of a tie, and -1 for no elements. Sums and dots of complex
+ * numbers give a weft_c128, and weft_dot conjugates `a`. */
 WEFT_API weft_vec *weft_sum(weft_vec *a);
 WEFT_API weft_vec *weft_dot(weft_vec *a, weft_vec *b);
 WEFT_API weft_vec *weft_norm(weft_vec *a);
@@ -216,6 +218,10 @@ WEFT_API weft_status weft_repeat_until(weft_recording *recording, weft_vec *stop
 /* One element, converted to or from double. A read evaluates an expression, and waits. */
 WEFT_API weft_status weft_get(weft_vec *vector, int64_t index, double *value);
 WEFT_API weft_status weft_set(weft_vec *vector, int64_t index, double value);
+
+/* weft_get refuses a complex vector, and this takes any. The macro weft_get chooses it by the type
+ * of its pointer. */
+WEFT_API weft_status weft_get_complex(weft_vec *vector, int64_t index, weft_c128 *value);
 
 /* All elements, in the vector's own type. The host memory is not used after return. */
 WEFT_API weft_status weft_read(weft_vec *vector, void *host);
@@ -320,14 +326,31 @@ static inline weft_vec *weft_same_operand(weft_vec *vector) {
     return vector;
 }
 
+static inline weft_vec *weft_c128_operand(weft_c128 value) {
+    return weft_literal_complex(value.re, value.im);
+}
+
+static inline weft_vec *weft_c64_operand(weft_c64 value) {
+    return weft_literal_complex((double)value.re, (double)value.im);
+}
+
 // clang-format off
 #ifdef __cplusplus
 extern "C++" {
 #include <array>
 #include <type_traits>
 
+template <typename Complex> static inline weft_vec *weft_any_complex(const Complex &a) {
+    if constexpr (std::is_same_v<Complex, weft_c128> || std::is_same_v<Complex, weft_c64>)
+        return weft_literal_complex(static_cast<double>(a.re), static_cast<double>(a.im));
+    else /* std::complex */
+        return weft_literal_complex(static_cast<double>(a.real()), static_cast<double>(a.imag()));
+}
+
 template <typename Operand> static inline weft_vec *weft_any_operand(Operand a) {
-    if constexpr (std::is_floating_point_v<Operand>)
+    if constexpr (std::is_class_v<Operand> && !std::is_convertible_v<Operand &, weft_vec *>)
+        return weft_any_complex(a);
+    else if constexpr (std::is_floating_point_v<Operand>)
         return weft_literal(static_cast<double>(a));
     else if constexpr (std::is_unsigned_v<Operand> && sizeof a == sizeof(uint64_t))
         return weft_literal_uint(a);
@@ -340,6 +363,8 @@ template <typename Operand> static inline weft_vec *weft_any_operand(Operand a) 
 template <typename Number> static inline weft_vec *weft_any_number(const Number &a) {
     if constexpr (std::is_integral_v<Number> && sizeof a == sizeof(uint64_t))
         return weft_any_operand(a);
+    else if constexpr (!std::is_constructible_v<double, const Number &> && std::is_class_v<Number>)
+        return weft_any_complex(a);
     else
         return weft_literal(static_cast<double>(a));
 }
@@ -350,6 +375,8 @@ static inline weft_status weft_any_get(weft_vec *vector, int64_t index, Pointer 
         return weft_get_int(vector, index, value);
     else if constexpr (std::is_same_v<Pointer, uint64_t *>)
         return weft_get_uint(vector, index, value);
+    else if constexpr (std::is_same_v<Pointer, weft_c128 *>)
+        return weft_get_complex(vector, index, value);
     else if constexpr (std::is_integral_v<Pointer>) /* NULL */
         return weft_get(vector, index, nullptr);
     else
@@ -361,6 +388,13 @@ static inline weft_status weft_any_get(weft_vec *vector, int64_t index, Pointer 
 #define WEFT_GETTER(...) weft_any_get
 #define WEFT_ARRAY_OF(count, ...) std::array<weft_vec *, count>{{__VA_ARGS__}}.data()
 #else
+static inline weft_vec *weft_c99_operand(double _Complex value) {
+    return weft_literal_complex(__real__ value, __imag__ value);
+}
+#define WEFT_COMPLEX_OPERANDS                                                     \
+    weft_c128: weft_c128_operand, weft_c64: weft_c64_operand,                     \
+    double _Complex: weft_c99_operand, float _Complex: weft_c99_operand
+
 /* The operand is spelled once, or the text of nested calls would double at each level. Each copy
  * of it has a name of its own, so that none shadows another. With no default, any other pointer is
  * refused by the compiler, and not taken for a number. */
@@ -368,7 +402,7 @@ static inline weft_status weft_any_get(weft_vec *vector, int64_t index, Pointer 
 #define WEFT_OPERAND_NUMBERED(a, number) WEFT_OPERAND_NAMED(a, number)
 #define WEFT_OPERAND_NAMED(a, number) __extension__({                             \
     __auto_type weft_operand_##number = (a);                                      \
-    _Generic(weft_operand_##number,                                               \
+    _Generic(weft_operand_##number, WEFT_COMPLEX_OPERANDS,                        \
         weft_vec *: weft_same_operand, void *: weft_same_operand,                 \
         float: weft_literal, double: weft_literal, long double: weft_literal,     \
         unsigned long: weft_literal_uint, unsigned long long: weft_literal_uint,  \
@@ -377,11 +411,11 @@ static inline weft_status weft_any_get(weft_vec *vector, int64_t index, Pointer 
         short: weft_literal_int, unsigned short: weft_literal_int,                \
         int: weft_literal_int, unsigned: weft_literal_int,                        \
         long: weft_literal_int, long long: weft_literal_int)(weft_operand_##number); })
-#define WEFT_NUMBER(...) _Generic((__VA_ARGS__),                                  \
+#define WEFT_NUMBER(...) _Generic((__VA_ARGS__), WEFT_COMPLEX_OPERANDS,           \
     long: weft_literal_int, long long: weft_literal_int,                          \
     unsigned long: weft_literal_uint, unsigned long long: weft_literal_uint,      \
     default: weft_literal)(__VA_ARGS__)
-#define WEFT_GETTER(...) _Generic((__VA_ARGS__),                                  \
+#define WEFT_GETTER(...) _Generic((__VA_ARGS__), weft_c128 *: weft_get_complex,   \
     int64_t *: weft_get_int, uint64_t *: weft_get_uint, default: weft_get)
 #define WEFT_ARRAY_OF(count, ...) ((weft_vec *const[]){__VA_ARGS__})
 #endif

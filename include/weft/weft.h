@@ -6,6 +6,7 @@
 #include <weft/algebra.h>
 #include <weft/base.h>
 #include <weft/channels.h>
+#include <weft/complex.h>
 #include <weft/csr.h>
 #include <weft/linop.h>
 #include <weft/lstsq.h>

@@ -2,6 +2,8 @@
 
 #include <float.h>
 
+#include <weft/complex.h>
+
 #define ROW(type, ...)                                                                             \
     { #type, "const WEFT_GLOBAL " #type " *", sizeof(type), __VA_ARGS__ }
 
@@ -16,6 +18,8 @@ const wf_type_traits wf_types[] = {
     [WEFT_U16] = ROW(uint16_t, WF_KIND_UNSIGNED, WEFT_U64, "0", "UINT16_MAX", 0),
     [WEFT_U32] = ROW(uint32_t, WF_KIND_UNSIGNED, WEFT_U64, "0", "UINT32_MAX", 0),
     [WEFT_U64] = ROW(uint64_t, WF_KIND_UNSIGNED, WEFT_U64, "0", "UINT64_MAX", 0),
+    [WEFT_C128] = ROW(weft_c128, WF_KIND_COMPLEX, WEFT_C128, NULL, NULL, DBL_DIG),
+    [WEFT_C64] = ROW(weft_c64, WF_KIND_COMPLEX, WEFT_C128, NULL, NULL, FLT_DIG),
 };
 const unsigned wf_type_count = sizeof wf_types / sizeof *wf_types;
 const wf_type_traits wf_no_type = {.name = "?"};
@@ -26,6 +30,18 @@ size_t weft_type_size(weft_type type) {
 
 const char *weft_type_name(weft_type type) {
     return wf_traits_of(type)->name;
+}
+
+bool weft_type_is_complex(weft_type type) {
+    return wf_type_is_complex(type);
+}
+
+weft_type weft_type_real(weft_type type) {
+    return wf_real_type(type);
+}
+
+weft_type weft_type_complex(weft_type type) {
+    return wf_real_type(type) == WEFT_F32 || weft_type_size(type) <= 2 ? WEFT_C64 : WEFT_C128;
 }
 
 const char *weft_version(void) {

@@ -8,7 +8,8 @@ typedef enum wf_type_kind {
     WF_KIND_NONE, /* not a weft_type */
     WF_KIND_REAL,
     WF_KIND_SIGNED,
-    WF_KIND_UNSIGNED
+    WF_KIND_UNSIGNED,
+    WF_KIND_COMPLEX
 } wf_type_kind;
 
 typedef struct wf_type_traits {
@@ -18,7 +19,7 @@ typedef struct wf_type_traits {
     wf_type_kind kind;
     weft_type sum;                /* the type in which elements are summed */
     const char *lowest, *highest; /* as a kernel spells them */
-    int digits;                   /* of a real type: the decimal digits that it always keeps */
+    int digits;                   /* of a floating type: the decimal digits that it always keeps */
 } wf_type_traits;
 
 /* A row for each of the types, which are numbered from 0. */
@@ -31,6 +32,19 @@ static inline const wf_type_traits *wf_traits_of(weft_type type) {
 
 static inline bool wf_type_is_real(weft_type type) {
     return wf_traits_of(type)->kind == WF_KIND_REAL;
+}
+
+static inline bool wf_type_is_complex(weft_type type) {
+    return type == WEFT_C128 || type == WEFT_C64;
+}
+
+static inline bool wf_type_is_floating(weft_type type) {
+    return wf_type_is_real(type) || wf_type_is_complex(type);
+}
+
+/* The type of a complex type's parts; any other type itself. */
+static inline weft_type wf_real_type(weft_type type) {
+    return type == WEFT_C128 ? WEFT_F64 : type == WEFT_C64 ? WEFT_F32 : type;
 }
 
 static inline bool wf_type_is_signed(weft_type type) {

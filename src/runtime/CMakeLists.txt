@@ -15,3 +15,5 @@ target_sources(weft PRIVATE pipes/pipe.c pipes/stages.c)
 target_sources(weft PRIVATE profile/profile.c profile/query.c profile/stream_profiler.c
   profile/summary.c profile/trace.c)
 weft_embed(weft wf_seed_source module/seed.kernel)
+weft_embed(weft wf_complex_source module/complex.kernel
+  ${PROJECT_SOURCE_DIR}/include/weft/complex_math.h)

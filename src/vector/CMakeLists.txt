@@ -2,6 +2,7 @@ target_sources(weft PRIVATE layer.c producer.c)
 target_sources(weft PRIVATE api/call.c api/construct.c api/expression.c api/handle.c api/host.c
   api/map.c api/number.c api/operator.c api/operator_text.c api/position.c api/print.c api/raw.c
   api/reduction.c api/statement.c)
+target_sources(weft PRIVATE api/complex.c graph/complex_ops.c)
 target_sources(weft PRIVATE graph/access_sets.c graph/buffer.c graph/cuts.c graph/ops.c
   graph/poison.c graph/window.c)
 target_sources(weft PRIVATE schedule/binary.c schedule/explain.c schedule/flow.c schedule/grid.c

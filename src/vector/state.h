@@ -26,7 +26,7 @@ typedef struct wf_buffer {
     struct wf_buffer *root; /* itself, unless it is a view */
     char *memory;
     int64_t first, length; /* within the root */
-    uint64_t bits;         /* a literal's value, in its type */
+    uint64_t bits;         /* a literal's value, in its type; a complex one's real part */
     weft_space *space;     /* retained; NULL unless these are one rank's part of a vector */
     uint64_t lineage;      /* a hash of the operations and variables that it comes from */
     int references;

@@ -31,6 +31,8 @@ module weft_api
   integer(c_int), parameter :: WEFT_U16 = 7
   integer(c_int), parameter :: WEFT_U32 = 8
   integer(c_int), parameter :: WEFT_U64 = 9
+  integer(c_int), parameter :: WEFT_C128 = 10
+  integer(c_int), parameter :: WEFT_C64 = 11
   interface
     function weft_error_status() bind(c, name='weft_error_status')
       import
@@ -963,6 +965,12 @@ module weft_api
       integer(c_int64_t), value :: value
       type(weft_vec) :: weft_literal_uint
     end function
+    function weft_literal_complex(re, im) bind(c, name='weft_literal_complex')
+      import
+      real(c_double), value :: re
+      real(c_double), value :: im
+      type(weft_vec) :: weft_literal_complex
+    end function
     function weft_index(context, type, length) bind(c, name='weft_index')
       import
       type(weft_context), value :: context
@@ -1314,6 +1322,13 @@ module weft_api
       real(c_double), value :: value
       integer(c_int) :: weft_set
     end function
+    function weft_get_complex(vector, index, value) bind(c, name='weft_get_complex')
+      import
+      type(weft_vec), value :: vector
+      integer(c_int64_t), value :: index
+      complex(c_double_complex), intent(inout), optional :: value
+      integer(c_int) :: weft_get_complex
+    end function
     function weft_read(vector, host) bind(c, name='weft_read')
       import
       type(weft_vec), value :: vector
@@ -1421,6 +1436,57 @@ module weft_api
       procedure(weft_explainer), optional :: explainer
       type(c_ptr), value :: user
       integer(c_int) :: weft_explain
+    end function
+  end interface
+
+  ! weft/complex.h
+  interface
+    function weft_type_is_complex(type) bind(c, name='weft_type_is_complex')
+      import
+      integer(c_int), value :: type
+      logical(c_bool) :: weft_type_is_complex
+    end function
+    function weft_type_real(type) bind(c, name='weft_type_real')
+      import
+      integer(c_int), value :: type
+      integer(c_int) :: weft_type_real
+    end function
+    function weft_type_complex(type) bind(c, name='weft_type_complex')
+      import
+      integer(c_int), value :: type
+      integer(c_int) :: weft_type_complex
+    end function
+    function weft_complex(re, im) bind(c, name='weft_complex')
+      import
+      type(weft_vec), value :: re
+      type(weft_vec), value :: im
+      type(weft_vec) :: weft_complex
+    end function
+    function weft_conj(a) bind(c, name='weft_conj')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec) :: weft_conj
+    end function
+    function weft_real(a) bind(c, name='weft_real')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec) :: weft_real
+    end function
+    function weft_imag(a) bind(c, name='weft_imag')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec) :: weft_imag
+    end function
+    function weft_angle(a) bind(c, name='weft_angle')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec) :: weft_angle
+    end function
+    function weft_dotu(a, b) bind(c, name='weft_dotu')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec), value :: b
+      type(weft_vec) :: weft_dotu
     end function
   end interface
 

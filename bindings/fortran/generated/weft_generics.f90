@@ -13,77 +13,82 @@ module weft_generics
       weft_constant, weft_fill_sequence, weft_set, weft_get, weft_matrix_from_csr
 
   interface operator(+)
-    procedure plus_vec, add_vecs, add_vec_f64, add_f64_vec, add_vec_f32, add_f32_vec, add_vec_i64, &
-        add_i64_vec, add_vec_i32, add_i32_vec
+    procedure plus_vec, add_vecs, add_vec_f64, add_f64_vec, add_vec_f32, add_f32_vec, &
+        add_vec_c128, add_c128_vec, add_vec_c64, add_c64_vec, add_vec_i64, add_i64_vec, &
+        add_vec_i32, add_i32_vec
   end interface
 
   interface operator(-)
-    procedure neg_vec, sub_vecs, sub_vec_f64, sub_f64_vec, sub_vec_f32, sub_f32_vec, sub_vec_i64, &
-        sub_i64_vec, sub_vec_i32, sub_i32_vec
+    procedure neg_vec, sub_vecs, sub_vec_f64, sub_f64_vec, sub_vec_f32, sub_f32_vec, sub_vec_c128, &
+        sub_c128_vec, sub_vec_c64, sub_c64_vec, sub_vec_i64, sub_i64_vec, sub_vec_i32, sub_i32_vec
   end interface
 
   interface operator(*)
-    procedure mul_vecs, mul_vec_f64, mul_f64_vec, mul_vec_f32, mul_f32_vec, mul_vec_i64, &
-        mul_i64_vec, mul_vec_i32, mul_i32_vec
+    procedure mul_vecs, mul_vec_f64, mul_f64_vec, mul_vec_f32, mul_f32_vec, mul_vec_c128, &
+        mul_c128_vec, mul_vec_c64, mul_c64_vec, mul_vec_i64, mul_i64_vec, mul_vec_i32, mul_i32_vec
   end interface
 
   interface operator(/)
-    procedure div_vecs, div_vec_f64, div_f64_vec, div_vec_f32, div_f32_vec, div_vec_i64, &
-        div_i64_vec, div_vec_i32, div_i32_vec
+    procedure div_vecs, div_vec_f64, div_f64_vec, div_vec_f32, div_f32_vec, div_vec_c128, &
+        div_c128_vec, div_vec_c64, div_c64_vec, div_vec_i64, div_i64_vec, div_vec_i32, div_i32_vec
   end interface
 
   interface operator(**)
-    procedure pow_vecs, pow_vec_f64, pow_f64_vec, pow_vec_f32, pow_f32_vec, pow_vec_i64, &
-        pow_i64_vec, pow_vec_i32, pow_i32_vec
+    procedure pow_vecs, pow_vec_f64, pow_f64_vec, pow_vec_f32, pow_f32_vec, pow_vec_c128, &
+        pow_c128_vec, pow_vec_c64, pow_c64_vec, pow_vec_i64, pow_i64_vec, pow_vec_i32, pow_i32_vec
   end interface
 
   interface weft_literal
-    procedure literal_f64, literal_f32, literal_i64, literal_i32
+    procedure literal_f64, literal_f32, literal_c128, literal_c64, literal_i64, literal_i32
   end interface
 
   interface weft_assign
-    procedure c_assign, assign_f64, assign_f32, assign_i64, assign_i32
+    procedure c_assign, assign_f64, assign_f32, assign_c128, assign_c64, assign_i64, assign_i32
   end interface
 
   interface weft_vec_from
-    procedure c_vec_from, vec_from_f64, vec_from_f32, vec_from_i64, vec_from_i32
+    procedure c_vec_from, vec_from_f64, vec_from_f32, vec_from_c128, vec_from_c64, vec_from_i64, &
+        vec_from_i32
   end interface
 
   interface weft_read
-    procedure c_read, read_f64, read_f32, read_i64, read_i32
+    procedure c_read, read_f64, read_f32, read_c128, read_c64, read_i64, read_i32
   end interface
 
   interface weft_write
-    procedure c_write, write_f64, write_f32, write_i64, write_i32
+    procedure c_write, write_f64, write_f32, write_c128, write_c64, write_i64, write_i32
   end interface
 
   interface weft_vec_full
-    procedure c_vec_full, vec_full_i64, vec_full_i32
+    procedure c_vec_full, vec_full_c128, vec_full_c64, vec_full_i64, vec_full_i32
   end interface
 
   interface weft_scalar
-    procedure c_scalar, scalar_i64, scalar_i32
+    procedure c_scalar, scalar_c128, scalar_c64, scalar_i64, scalar_i32
   end interface
 
   interface weft_constant
-    procedure c_constant, constant_i64, constant_i32
+    procedure c_constant, constant_c128, constant_c64, constant_i64, constant_i32
   end interface
 
   interface weft_fill_sequence
-    procedure c_fill_sequence, fill_sequence_i64, fill_sequence_i32
+    procedure c_fill_sequence, fill_sequence_c128, fill_sequence_c64, fill_sequence_i64, &
+        fill_sequence_i32
   end interface
 
   interface weft_set
-    procedure c_set, set_i64, set_i32
+    procedure c_set, set_c128, set_c64, set_i64, set_i32
   end interface
 
   interface weft_get
-    procedure c_get, get_i64
+    procedure c_get, get_c128, get_i64
   end interface
 
   interface weft_matrix_from_csr
-    procedure c_matrix_from_csr, csr_i32_i32_f64, csr_i32_i32_f32, csr_i32_i64_f64, &
-        csr_i32_i64_f32, csr_i64_i32_f64, csr_i64_i32_f32, csr_i64_i64_f64, csr_i64_i64_f32
+    procedure c_matrix_from_csr, csr_i32_i32_f64, csr_i32_i32_f32, csr_i32_i32_c128, &
+        csr_i32_i32_c64, csr_i32_i64_f64, csr_i32_i64_f32, csr_i32_i64_c128, csr_i32_i64_c64, &
+        csr_i64_i32_f64, csr_i64_i32_f32, csr_i64_i32_c128, csr_i64_i32_c64, csr_i64_i64_f64, &
+        csr_i64_i64_f32, csr_i64_i64_c128, csr_i64_i64_c64
   end interface
 contains
 
@@ -303,6 +308,267 @@ contains
     type(weft_vec), intent(in) :: vector
     real(c_float), intent(in), contiguous, target :: host(..)
     write_f32 = checked_copy(c_write, 'weft_write', vector, WEFT_F32, host)
+  end function
+
+  type(weft_vec) function literal_c128(value)
+    complex(c_double_complex), intent(in) :: value
+    literal_c128 = weft_literal_complex(real(value, c_double), real(aimag(value), c_double))
+  end function
+
+  integer(c_int) function assign_c128(destination, value)
+    type(weft_vec), intent(in) :: destination
+    complex(c_double_complex), intent(in) :: value
+    assign_c128 = c_assign(destination, weft_literal(value))
+  end function
+
+  type(weft_vec) function add_vec_c128(a, b)
+    type(weft_vec), intent(in) :: a
+    complex(c_double_complex), intent(in) :: b
+    add_vec_c128 = weft_add(a, weft_literal(b))
+  end function
+
+  type(weft_vec) function add_c128_vec(a, b)
+    complex(c_double_complex), intent(in) :: a
+    type(weft_vec), intent(in) :: b
+    add_c128_vec = weft_add(weft_literal(a), b)
+  end function
+
+  type(weft_vec) function sub_vec_c128(a, b)
+    type(weft_vec), intent(in) :: a
+    complex(c_double_complex), intent(in) :: b
+    sub_vec_c128 = weft_sub(a, weft_literal(b))
+  end function
+
+  type(weft_vec) function sub_c128_vec(a, b)
+    complex(c_double_complex), intent(in) :: a
+    type(weft_vec), intent(in) :: b
+    sub_c128_vec = weft_sub(weft_literal(a), b)
+  end function
+
+  type(weft_vec) function mul_vec_c128(a, b)
+    type(weft_vec), intent(in) :: a
+    complex(c_double_complex), intent(in) :: b
+    mul_vec_c128 = weft_mul(a, weft_literal(b))
+  end function
+
+  type(weft_vec) function mul_c128_vec(a, b)
+    complex(c_double_complex), intent(in) :: a
+    type(weft_vec), intent(in) :: b
+    mul_c128_vec = weft_mul(weft_literal(a), b)
+  end function
+
+  type(weft_vec) function div_vec_c128(a, b)
+    type(weft_vec), intent(in) :: a
+    complex(c_double_complex), intent(in) :: b
+    div_vec_c128 = weft_div(a, weft_literal(b))
+  end function
+
+  type(weft_vec) function div_c128_vec(a, b)
+    complex(c_double_complex), intent(in) :: a
+    type(weft_vec), intent(in) :: b
+    div_c128_vec = weft_div(weft_literal(a), b)
+  end function
+
+  type(weft_vec) function pow_vec_c128(a, b)
+    type(weft_vec), intent(in) :: a
+    complex(c_double_complex), intent(in) :: b
+    pow_vec_c128 = weft_pow(a, weft_literal(b))
+  end function
+
+  type(weft_vec) function pow_c128_vec(a, b)
+    complex(c_double_complex), intent(in) :: a
+    type(weft_vec), intent(in) :: b
+    pow_c128_vec = weft_pow(weft_literal(a), b)
+  end function
+
+  type(weft_vec) function vec_from_c128(context, host)
+    type(weft_context), intent(in) :: context
+    complex(c_double_complex), intent(in), contiguous, target :: host(..)
+    vec_from_c128 = c_vec_from(context, WEFT_C128, size(host, kind=c_int64_t), address_of(host))
+  end function
+
+  integer(c_int) function read_c128(vector, host)
+    type(weft_vec), intent(in) :: vector
+    complex(c_double_complex), intent(inout), contiguous, target :: host(..)
+    read_c128 = checked_copy(c_read, 'weft_read', vector, WEFT_C128, host)
+  end function
+
+  integer(c_int) function write_c128(vector, host)
+    type(weft_vec), intent(in) :: vector
+    complex(c_double_complex), intent(in), contiguous, target :: host(..)
+    write_c128 = checked_copy(c_write, 'weft_write', vector, WEFT_C128, host)
+  end function
+
+  type(weft_vec) function vec_full_c128(context, type, length, value)
+    type(weft_context), intent(in) :: context
+    integer(c_int), intent(in) :: type
+    integer(c_int64_t), intent(in) :: length
+    complex(c_double_complex), intent(in) :: value
+    vec_full_c128 = weft_vec_full_literal(context, type, length, weft_literal(value))
+  end function
+
+  type(weft_vec) function scalar_c128(context, type, value)
+    type(weft_context), intent(in) :: context
+    integer(c_int), intent(in) :: type
+    complex(c_double_complex), intent(in) :: value
+    scalar_c128 = weft_scalar_literal(context, type, weft_literal(value))
+  end function
+
+  type(weft_vec) function constant_c128(context, type, length, value)
+    type(weft_context), intent(in) :: context
+    integer(c_int), intent(in) :: type
+    integer(c_int64_t), intent(in) :: length
+    complex(c_double_complex), intent(in) :: value
+    constant_c128 = weft_constant_literal(context, type, length, weft_literal(value))
+  end function
+
+  integer(c_int) function fill_sequence_c128(vector, first, step)
+    type(weft_vec), intent(in) :: vector
+    complex(c_double_complex), intent(in) :: first
+    complex(c_double_complex), intent(in) :: step
+    fill_sequence_c128 = weft_fill_sequence_literal(vector, weft_literal(first), &
+        weft_literal(step))
+  end function
+
+  integer(c_int) function set_c128(vector, index, value)
+    type(weft_vec), intent(in) :: vector
+    integer(c_int64_t), intent(in) :: index
+    complex(c_double_complex), intent(in) :: value
+    set_c128 = weft_set_literal(vector, index, weft_literal(value))
+  end function
+
+  integer(c_int) function get_c128(vector, index, value)
+    type(weft_vec), intent(in) :: vector
+    integer(c_int64_t), intent(in) :: index
+    complex(c_double_complex), intent(inout) :: value
+    get_c128 = weft_get_complex(vector, index, value)
+  end function
+
+  type(weft_vec) function literal_c64(value)
+    complex(c_float_complex), intent(in) :: value
+    literal_c64 = weft_literal_complex(real(value, c_double), real(aimag(value), c_double))
+  end function
+
+  integer(c_int) function assign_c64(destination, value)
+    type(weft_vec), intent(in) :: destination
+    complex(c_float_complex), intent(in) :: value
+    assign_c64 = c_assign(destination, weft_literal(value))
+  end function
+
+  type(weft_vec) function add_vec_c64(a, b)
+    type(weft_vec), intent(in) :: a
+    complex(c_float_complex), intent(in) :: b
+    add_vec_c64 = weft_add(a, weft_literal(b))
+  end function
+
+  type(weft_vec) function add_c64_vec(a, b)
+    complex(c_float_complex), intent(in) :: a
+    type(weft_vec), intent(in) :: b
+    add_c64_vec = weft_add(weft_literal(a), b)
+  end function
+
+  type(weft_vec) function sub_vec_c64(a, b)
+    type(weft_vec), intent(in) :: a
+    complex(c_float_complex), intent(in) :: b
+    sub_vec_c64 = weft_sub(a, weft_literal(b))
+  end function
+
+  type(weft_vec) function sub_c64_vec(a, b)
+    complex(c_float_complex), intent(in) :: a
+    type(weft_vec), intent(in) :: b
+    sub_c64_vec = weft_sub(weft_literal(a), b)
+  end function
+
+  type(weft_vec) function mul_vec_c64(a, b)
+    type(weft_vec), intent(in) :: a
+    complex(c_float_complex), intent(in) :: b
+    mul_vec_c64 = weft_mul(a, weft_literal(b))
+  end function
+
+  type(weft_vec) function mul_c64_vec(a, b)
+    complex(c_float_complex), intent(in) :: a
+    type(weft_vec), intent(in) :: b
+    mul_c64_vec = weft_mul(weft_literal(a), b)
+  end function
+
+  type(weft_vec) function div_vec_c64(a, b)
+    type(weft_vec), intent(in) :: a
+    complex(c_float_complex), intent(in) :: b
+    div_vec_c64 = weft_div(a, weft_literal(b))
+  end function
+
+  type(weft_vec) function div_c64_vec(a, b)
+    complex(c_float_complex), intent(in) :: a
+    type(weft_vec), intent(in) :: b
+    div_c64_vec = weft_div(weft_literal(a), b)
+  end function
+
+  type(weft_vec) function pow_vec_c64(a, b)
+    type(weft_vec), intent(in) :: a
+    complex(c_float_complex), intent(in) :: b
+    pow_vec_c64 = weft_pow(a, weft_literal(b))
+  end function
+
+  type(weft_vec) function pow_c64_vec(a, b)
+    complex(c_float_complex), intent(in) :: a
+    type(weft_vec), intent(in) :: b
+    pow_c64_vec = weft_pow(weft_literal(a), b)
+  end function
+
+  type(weft_vec) function vec_from_c64(context, host)
+    type(weft_context), intent(in) :: context
+    complex(c_float_complex), intent(in), contiguous, target :: host(..)
+    vec_from_c64 = c_vec_from(context, WEFT_C64, size(host, kind=c_int64_t), address_of(host))
+  end function
+
+  integer(c_int) function read_c64(vector, host)
+    type(weft_vec), intent(in) :: vector
+    complex(c_float_complex), intent(inout), contiguous, target :: host(..)
+    read_c64 = checked_copy(c_read, 'weft_read', vector, WEFT_C64, host)
+  end function
+
+  integer(c_int) function write_c64(vector, host)
+    type(weft_vec), intent(in) :: vector
+    complex(c_float_complex), intent(in), contiguous, target :: host(..)
+    write_c64 = checked_copy(c_write, 'weft_write', vector, WEFT_C64, host)
+  end function
+
+  type(weft_vec) function vec_full_c64(context, type, length, value)
+    type(weft_context), intent(in) :: context
+    integer(c_int), intent(in) :: type
+    integer(c_int64_t), intent(in) :: length
+    complex(c_float_complex), intent(in) :: value
+    vec_full_c64 = weft_vec_full_literal(context, type, length, weft_literal(value))
+  end function
+
+  type(weft_vec) function scalar_c64(context, type, value)
+    type(weft_context), intent(in) :: context
+    integer(c_int), intent(in) :: type
+    complex(c_float_complex), intent(in) :: value
+    scalar_c64 = weft_scalar_literal(context, type, weft_literal(value))
+  end function
+
+  type(weft_vec) function constant_c64(context, type, length, value)
+    type(weft_context), intent(in) :: context
+    integer(c_int), intent(in) :: type
+    integer(c_int64_t), intent(in) :: length
+    complex(c_float_complex), intent(in) :: value
+    constant_c64 = weft_constant_literal(context, type, length, weft_literal(value))
+  end function
+
+  integer(c_int) function fill_sequence_c64(vector, first, step)
+    type(weft_vec), intent(in) :: vector
+    complex(c_float_complex), intent(in) :: first
+    complex(c_float_complex), intent(in) :: step
+    fill_sequence_c64 = weft_fill_sequence_literal(vector, weft_literal(first), &
+        weft_literal(step))
+  end function
+
+  integer(c_int) function set_c64(vector, index, value)
+    type(weft_vec), intent(in) :: vector
+    integer(c_int64_t), intent(in) :: index
+    complex(c_float_complex), intent(in) :: value
+    set_c64 = weft_set_literal(vector, index, weft_literal(value))
   end function
 
   type(weft_vec) function literal_i64(value)
@@ -592,6 +858,32 @@ contains
         col, values), cols, options, triangle)
   end function
 
+  type(weft_matrix) function csr_i32_i32_c128(context, row_start, col, values, cols, options, &
+      triangle)
+    type(weft_context), intent(in) :: context
+    integer(c_int32_t), intent(in), contiguous, target :: row_start(:)
+    integer(c_int32_t), intent(in), contiguous, target :: col(:)
+    complex(c_double_complex), intent(in), contiguous, target :: values(:)
+    integer, intent(in), optional :: cols
+    type(weft_matrix_options), intent(in), optional :: options
+    integer, intent(in), optional :: triangle
+    csr_i32_i32_c128 = csr_matrix(context, csr_arrays([WEFT_I32, WEFT_I32, WEFT_C128], row_start, &
+        col, values), cols, options, triangle)
+  end function
+
+  type(weft_matrix) function csr_i32_i32_c64(context, row_start, col, values, cols, options, &
+      triangle)
+    type(weft_context), intent(in) :: context
+    integer(c_int32_t), intent(in), contiguous, target :: row_start(:)
+    integer(c_int32_t), intent(in), contiguous, target :: col(:)
+    complex(c_float_complex), intent(in), contiguous, target :: values(:)
+    integer, intent(in), optional :: cols
+    type(weft_matrix_options), intent(in), optional :: options
+    integer, intent(in), optional :: triangle
+    csr_i32_i32_c64 = csr_matrix(context, csr_arrays([WEFT_I32, WEFT_I32, WEFT_C64], row_start, &
+        col, values), cols, options, triangle)
+  end function
+
   type(weft_matrix) function csr_i32_i64_f64(context, row_start, col, values, cols, options, &
       triangle)
     type(weft_context), intent(in) :: context
@@ -615,6 +907,32 @@ contains
     type(weft_matrix_options), intent(in), optional :: options
     integer, intent(in), optional :: triangle
     csr_i32_i64_f32 = csr_matrix(context, csr_arrays([WEFT_I32, WEFT_I64, WEFT_F32], row_start, &
+        col, values), cols, options, triangle)
+  end function
+
+  type(weft_matrix) function csr_i32_i64_c128(context, row_start, col, values, cols, options, &
+      triangle)
+    type(weft_context), intent(in) :: context
+    integer(c_int32_t), intent(in), contiguous, target :: row_start(:)
+    integer(c_int64_t), intent(in), contiguous, target :: col(:)
+    complex(c_double_complex), intent(in), contiguous, target :: values(:)
+    integer, intent(in), optional :: cols
+    type(weft_matrix_options), intent(in), optional :: options
+    integer, intent(in), optional :: triangle
+    csr_i32_i64_c128 = csr_matrix(context, csr_arrays([WEFT_I32, WEFT_I64, WEFT_C128], row_start, &
+        col, values), cols, options, triangle)
+  end function
+
+  type(weft_matrix) function csr_i32_i64_c64(context, row_start, col, values, cols, options, &
+      triangle)
+    type(weft_context), intent(in) :: context
+    integer(c_int32_t), intent(in), contiguous, target :: row_start(:)
+    integer(c_int64_t), intent(in), contiguous, target :: col(:)
+    complex(c_float_complex), intent(in), contiguous, target :: values(:)
+    integer, intent(in), optional :: cols
+    type(weft_matrix_options), intent(in), optional :: options
+    integer, intent(in), optional :: triangle
+    csr_i32_i64_c64 = csr_matrix(context, csr_arrays([WEFT_I32, WEFT_I64, WEFT_C64], row_start, &
         col, values), cols, options, triangle)
   end function
 
@@ -644,6 +962,32 @@ contains
         col, values), cols, options, triangle)
   end function
 
+  type(weft_matrix) function csr_i64_i32_c128(context, row_start, col, values, cols, options, &
+      triangle)
+    type(weft_context), intent(in) :: context
+    integer(c_int64_t), intent(in), contiguous, target :: row_start(:)
+    integer(c_int32_t), intent(in), contiguous, target :: col(:)
+    complex(c_double_complex), intent(in), contiguous, target :: values(:)
+    integer, intent(in), optional :: cols
+    type(weft_matrix_options), intent(in), optional :: options
+    integer, intent(in), optional :: triangle
+    csr_i64_i32_c128 = csr_matrix(context, csr_arrays([WEFT_I64, WEFT_I32, WEFT_C128], row_start, &
+        col, values), cols, options, triangle)
+  end function
+
+  type(weft_matrix) function csr_i64_i32_c64(context, row_start, col, values, cols, options, &
+      triangle)
+    type(weft_context), intent(in) :: context
+    integer(c_int64_t), intent(in), contiguous, target :: row_start(:)
+    integer(c_int32_t), intent(in), contiguous, target :: col(:)
+    complex(c_float_complex), intent(in), contiguous, target :: values(:)
+    integer, intent(in), optional :: cols
+    type(weft_matrix_options), intent(in), optional :: options
+    integer, intent(in), optional :: triangle
+    csr_i64_i32_c64 = csr_matrix(context, csr_arrays([WEFT_I64, WEFT_I32, WEFT_C64], row_start, &
+        col, values), cols, options, triangle)
+  end function
+
   type(weft_matrix) function csr_i64_i64_f64(context, row_start, col, values, cols, options, &
       triangle)
     type(weft_context), intent(in) :: context
@@ -667,6 +1011,32 @@ contains
     type(weft_matrix_options), intent(in), optional :: options
     integer, intent(in), optional :: triangle
     csr_i64_i64_f32 = csr_matrix(context, csr_arrays([WEFT_I64, WEFT_I64, WEFT_F32], row_start, &
+        col, values), cols, options, triangle)
+  end function
+
+  type(weft_matrix) function csr_i64_i64_c128(context, row_start, col, values, cols, options, &
+      triangle)
+    type(weft_context), intent(in) :: context
+    integer(c_int64_t), intent(in), contiguous, target :: row_start(:)
+    integer(c_int64_t), intent(in), contiguous, target :: col(:)
+    complex(c_double_complex), intent(in), contiguous, target :: values(:)
+    integer, intent(in), optional :: cols
+    type(weft_matrix_options), intent(in), optional :: options
+    integer, intent(in), optional :: triangle
+    csr_i64_i64_c128 = csr_matrix(context, csr_arrays([WEFT_I64, WEFT_I64, WEFT_C128], row_start, &
+        col, values), cols, options, triangle)
+  end function
+
+  type(weft_matrix) function csr_i64_i64_c64(context, row_start, col, values, cols, options, &
+      triangle)
+    type(weft_context), intent(in) :: context
+    integer(c_int64_t), intent(in), contiguous, target :: row_start(:)
+    integer(c_int64_t), intent(in), contiguous, target :: col(:)
+    complex(c_float_complex), intent(in), contiguous, target :: values(:)
+    integer, intent(in), optional :: cols
+    type(weft_matrix_options), intent(in), optional :: options
+    integer, intent(in), optional :: triangle
+    csr_i64_i64_c64 = csr_matrix(context, csr_arrays([WEFT_I64, WEFT_I64, WEFT_C64], row_start, &
         col, values), cols, options, triangle)
   end function
 end module

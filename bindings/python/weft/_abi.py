@@ -41,6 +41,8 @@ class Type(IntEnum):
     U16 = 7
     U32 = 8
     U64 = 9
+    C128 = 10
+    C64 = 11
 
 
 class Precond(IntEnum):

@@ -18,6 +18,14 @@ typedef struct composition {
     wf_text text;
 } composition;
 
+extern const char wf_complex_source[];
+
+/* Only a source that names a complex type pays for compiling their arithmetic. */
+static bool uses_complex(const char *source) {
+    return strstr(source, "weft_c128") || strstr(source, "weft_c64") ||
+           strstr(source, "weft_cmake");
+}
+
 /* Writes the text, and points the recipe at that. */
 static weft_status compose(composition *input, const weft_target *target, const char *architecture,
                            const char *source, wf_recipe *recipe) {
@@ -32,6 +40,8 @@ static weft_status compose(composition *input, const weft_target *target, const 
     size_t start = text->length;
     wf_text_append(text, recipe->is_native ? "" : wf_target_prelude(target->compiler));
     wf_text_append(text, "\n");
+    if (!recipe->is_native && uses_complex(source))
+        wf_text_append(text, wf_complex_source);
     if (strncmp(source, byte_order_mark, strlen(byte_order_mark)) == 0)
         source += strlen(byte_order_mark);
     if (input->is_verbatim) {

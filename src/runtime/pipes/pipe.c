@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
+#include "base/types.h"
 #include "base/util.h"
 #include "runtime/stream/stream.h"
 
@@ -28,6 +29,9 @@ static weft_status read_options(weft_pipe_options *own, const weft_pipe_options 
     WF_TRY(wf_sized_read(own, sizeof *own, given, "weft_pipe_options"));
     if (weft_type_size(own->type) == 0)
         return weft_fail(WEFT_INVALID, "a pipe's type, %d, is not a weft_type", own->type);
+    if (wf_type_is_complex(own->type))
+        return weft_fail(WEFT_INVALID, "a pipe carries complex numbers as structs: give their "
+                                       "size in struct_bytes");
     WF_TRY(check_range("struct_bytes", own->struct_bytes, WEFT_MAX_PIPE_BYTES));
     WF_TRY(check_range("depth", own->depth, WEFT_MAX_PIPE_DEPTH));
     return check_range("count", own->count, WEFT_MAX_STAGES);

@@ -371,6 +371,8 @@ static weft_status complete_loop(weft_stream *stream, weft_loop *loop, weft_type
         return wf_fail_null("the stop flag");
     if (bytes == 0)
         return weft_fail(WEFT_INVALID, "the stop flag's type, %d, is not a weft_type", stop_type);
+    if (wf_type_is_complex(stop_type))
+        return weft_fail(WEFT_INVALID, "the stop flag cannot be complex");
     if (loop->max < 0)
         return weft_fail(WEFT_INVALID, "cannot repeat at most %" PRId64 " times", loop->max);
     WF_TRY(check_element(stream, loop->stop, bytes, "the stop flag"));

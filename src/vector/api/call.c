@@ -267,8 +267,9 @@ wf_buffer *wf_call_variable(wf_call *call, int operand) {
 }
 
 void wf_call_refuse_type(wf_call *call, weft_type wanted, weft_type given) {
-    wf_call_refuse(call, "the types differ, %s and %s; weft_cast converts", weft_type_name(wanted),
-                   weft_type_name(given));
+    bool loses = wf_type_is_complex(given) && !wf_type_is_complex(wanted);
+    wf_call_refuse(call, "the types differ, %s and %s; %s", weft_type_name(wanted),
+                   weft_type_name(given), loses ? "weft_real takes a part" : "weft_cast converts");
 }
 
 wf_buffer *wf_call_scalar(wf_call *call, int operand, weft_type type) {
@@ -287,7 +288,7 @@ weft_type wf_call_widest(const wf_call *call) {
 wf_buffer *wf_call_make(wf_call *call, wf_buffer_kind kind, weft_type type, int64_t length) {
     if (call->status != WEFT_OK)
         return NULL;
-    if (type == WEFT_F64 && wf_call_widest(call) != WEFT_F64) {
+    if (wf_real_type(type) == WEFT_F64 && wf_call_widest(call) != WEFT_F64) {
         call->status = weft_fail(WEFT_UNSUPPORTED, "%s: %s has no fp64: use float", call->name,
                                  call->layer->device->name);
         return NULL;
@@ -303,6 +304,11 @@ wf_buffer *wf_call_make(wf_call *call, wf_buffer_kind kind, weft_type type, int6
 }
 
 wf_buffer *wf_call_literal(wf_call *call, wf_number number, weft_type type) {
+    if (wf_type_is_complex(type) && wf_number_has_imaginary(number)) {
+        wf_buffer *re = wf_call_literal(call, wf_real(number.f64), wf_real_type(type));
+        wf_buffer *im = wf_call_literal(call, wf_real(number.imaginary), wf_real_type(type));
+        return wf_apply(call, WF_COMPLEX, type, re, im);
+    }
     wf_buffer *buffer = wf_call_make(call, WF_LITERAL, type, WF_NO_LOOP);
     return buffer && wf_call_ok(call, wf_number_encode(number, type, call->name, &buffer->bits))
                ? buffer

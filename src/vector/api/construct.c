@@ -22,10 +22,8 @@ static void set_bytes(wf_call *call, char *memory, uint8_t value, size_t count) 
 }
 
 /* Where bytes can be set, no kernel is needed, and the contents are there even while recording. */
-static void fill(wf_call *call, wf_buffer *buffer, const wf_buffer *value) {
+static void fill(wf_call *call, wf_buffer *buffer, const uint8_t *bytes) {
     size_t size = weft_type_size(buffer->type);
-    uint8_t bytes[sizeof value->bits];
-    memcpy(bytes, &value->bits, sizeof bytes);
     if (memcmp(bytes, bytes + 1, size - 1) == 0 || buffer->length == 0) {
         set_bytes(call, buffer->memory, bytes[0], wf_buffer_bytes(buffer));
     } else if (buffer->length == 1) {
@@ -44,13 +42,15 @@ static weft_vec *make_full(const char *name, weft_context *context, weft_type ty
     wf_call call;
     wf_call_begin_in(&call, name, context);
     wf_call_ok(&call, taken);
-    wf_call_check_shape(&call, type, length);
-    wf_buffer *literal = wf_call_literal(&call, value, type);
+    uint64_t element[2] = {0};
+    if (wf_call_check_shape(&call, type, length))
+        wf_call_ok(&call, wf_number_store(value, type, name, element));
+    bool is_zero = !element[0] && !element[1];
     wf_buffer *buffer = allocate(&call, type, scalar ? WF_NO_LOOP : length);
-    if (buffer && (length <= 1 || !literal->bits || weft_stream_is_recording(call.window->stream)))
-        fill(&call, buffer, literal);
+    if (buffer && (length <= 1 || is_zero || weft_stream_is_recording(call.window->stream)))
+        fill(&call, buffer, (const uint8_t *)element);
     else
-        wf_call_assign(&call, buffer, literal);
+        wf_call_assign(&call, buffer, wf_call_literal(&call, value, type));
     return wf_call_return_owned(&call, buffer);
 }
 
@@ -101,12 +101,18 @@ weft_vec *weft_vec_copy(weft_vec *source) {
     return wf_call_return_owned(&call, copy);
 }
 
+/* A GPU loads both parts of a complex number at once. */
+static size_t alignment_of(const wf_call *call, weft_type type) {
+    bool is_cpu = call->layer->device->device_class == WEFT_SIMD;
+    return weft_type_size(is_cpu ? wf_real_type(type) : type);
+}
+
 weft_vec *weft_vec_wrap(weft_context *context, weft_type type, int64_t length, void *memory) {
     wf_call call;
     wf_call_begin_in(&call, __func__, context);
     if (wf_call_check_shape(&call, type, length) && !memory && length > 0)
         wf_call_ok(&call, wf_fail_null("the memory to wrap"));
-    if (call.status == WEFT_OK && (uintptr_t)memory % weft_type_size(type) != 0)
+    if (call.status == WEFT_OK && (uintptr_t)memory % alignment_of(&call, type) != 0)
         wf_call_refuse(&call, "the memory is not aligned for %s", weft_type_name(type));
     if (length == 0)
         return wf_call_return_owned(&call, allocate(&call, type, 0));

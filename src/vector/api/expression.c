@@ -1,5 +1,5 @@
 /* Literals, and the built-in operations on elements. */
-#include "vector/api/call.h"
+#include "vector/api/complex.h"
 
 static weft_vec *literal(wf_number number) {
     wf_handle *entry = NULL;
@@ -25,6 +25,10 @@ weft_vec *weft_literal_uint(uint64_t value) {
     return literal(wf_unsigned(value));
 }
 
+weft_vec *weft_literal_complex(double re, double im) {
+    return literal((wf_number){.type = WEFT_C128, .f64 = re, .imaginary = im});
+}
+
 weft_vec *weft_index(weft_context *context, weft_type type, int64_t length) {
     wf_call call;
     uint64_t last;
@@ -43,6 +47,11 @@ static weft_vec *make_constant(weft_context *context, weft_type type, int64_t le
     wf_buffer *constant = wf_call_make(&call, WF_LITERAL, type, length);
     if (constant)
         wf_call_ok(&call, wf_number_encode(value, type, call.name, &constant->bits));
+    if (constant && wf_number_has_imaginary(value)) {
+        constant->type = wf_real_type(type);
+        constant = wf_apply(&call, WF_COMPLEX, type, constant,
+                            wf_call_literal(&call, wf_real(value.imaginary), constant->type));
+    }
     return wf_call_return(&call, constant);
 }
 
@@ -69,6 +78,8 @@ static weft_vec *elementwise(const char *name, wf_op op, weft_vec *const *operan
     wf_call call;
     if (!wf_call_begin(&call, name, NULL, operands, count))
         return wf_call_return(&call, NULL);
+    if (wf_call_is_complex(&call))
+        return wf_call_return(&call, wf_complex_elementwise(&call, op));
     int first_value = op == WF_SELECT;
     weft_type type = common_type(&call, first_value);
     if (wf_op_has(op, WF_FLOATING_ONLY) && !wf_type_is_real(type))
@@ -135,6 +146,8 @@ weft_vec *weft_cast(weft_vec *a, weft_type type) {
     wf_call_begin(&call, __func__, NULL, &a, 1);
     wf_call_check_shape(&call, type, 0);
     wf_buffer *buffer = wf_call_buffer(&call, 0);
+    if (buffer && wf_type_is_complex(buffer->type) && !wf_type_is_complex(type))
+        wf_call_refuse(&call, "would drop the imaginary part; see weft_real and weft_abs");
     wf_op op = buffer && buffer->type == type ? WF_COPY : WF_CAST;
     return wf_call_return(&call, wf_apply(&call, op, type, buffer));
 }

@@ -142,17 +142,15 @@ bool wf_call_get(wf_call *call, wf_buffer *buffer, int64_t index, wf_number *num
     return verify(call, buffer);
 }
 
-/* `type` is that of *value, and has 64 bits. */
+/* `type` is that of *value. */
 static weft_status get(weft_vec *vector, int64_t index, weft_type type, void *value) {
     wf_call call;
     wf_number number;
-    uint64_t bits;
     wf_call_begin(&call, "weft_get", NULL, &vector, 1);
     if (!value)
         wf_call_refuse(&call, "`value` is NULL");
-    else if (wf_call_get(&call, wf_call_buffer(&call, 0), index, &number) &&
-             wf_call_ok(&call, wf_number_encode(number, type, call.name, &bits)))
-        memcpy(value, &bits, sizeof bits);
+    else if (wf_call_get(&call, wf_call_buffer(&call, 0), index, &number))
+        wf_call_ok(&call, wf_number_store(number, type, call.name, value));
     return wf_call_end(&call);
 }
 
@@ -168,8 +166,12 @@ weft_status weft_get_uint(weft_vec *vector, int64_t index, uint64_t *value) {
     return get(vector, index, WEFT_U64, value);
 }
 
+weft_status weft_get_complex(weft_vec *vector, int64_t index, weft_c128 *value) {
+    return get(vector, index, WEFT_C128, value);
+}
+
 /* Keeps the host's copy, so that a loop which reads and writes downloads only once. */
-static void upload_element(wf_call *call, wf_buffer *element, uint64_t bits) {
+static void upload_element(wf_call *call, wf_buffer *element, const uint64_t *bits) {
     wf_buffer *root = element->root;
     if (!wf_call_materialise(call, element, WEFT_WRITE))
         return;
@@ -177,10 +179,10 @@ static void upload_element(wf_call *call, wf_buffer *element, uint64_t bits) {
     bool is_sound = sound_mirror(call->layer, root);
     wf_mirror *mirror = root->mirror;
     root->mirror = NULL;
-    wf_call_upload(call, element, &bits, false);
+    wf_call_upload(call, element, bits, false);
     if (is_sound && call->status == WEFT_OK) {
         if (copy)
-            memcpy(copy, &bits, weft_type_size(root->type));
+            memcpy(copy, bits, weft_type_size(root->type));
         mirror->raw_writes = call->layer->raw_writes;
         root->mirror = mirror;
     } else {
@@ -199,11 +201,13 @@ static weft_status set(weft_vec *vector, int64_t index, weft_status taken, wf_nu
     if (!whole || index < 0 || index >= whole->length)
         return wf_call_end(&call);
     wf_buffer *element = whole->scalar ? whole : wf_call_view(&call, whole, index, WF_NO_LOOP);
-    wf_buffer *literal = wf_call_literal(&call, value, whole->type);
-    if (literal && (whole->scalar || weft_stream_is_recording(call.window->stream)))
-        wf_call_assign(&call, element, literal);
-    else if (literal)
-        upload_element(&call, element, literal->bits);
+    uint64_t bits[2];
+    bool fits = call.status == WEFT_OK &&
+                wf_call_ok(&call, wf_number_store(value, whole->type, call.name, bits));
+    if (fits && (whole->scalar || weft_stream_is_recording(call.window->stream)))
+        wf_call_assign(&call, element, wf_call_literal(&call, value, whole->type));
+    else if (fits)
+        upload_element(&call, element, bits);
     if (call.status != WEFT_OK) /* there may have been no memory for `element` */
         wf_call_poison(
             &call, &(wf_buffer){.root = whole->root, .first = whole->first + index, .length = 1});

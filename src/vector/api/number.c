@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/fpenv.h"
+#include "base/status.h"
 #include "base/types.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "narrow integers start their word");
@@ -74,6 +75,11 @@ __attribute__((noinline)) static weft_status convert(wf_number number, weft_type
 
 /* The usual literals need no rounding, which spares a statement the change of environment. */
 weft_status wf_number_encode(wf_number number, weft_type type, const char *caller, uint64_t *bits) {
+    if (number.type == WEFT_C128 && !wf_type_is_complex(type))
+        return weft_fail(WEFT_INVALID, "%s: a complex number does not fit %s; see weft_real",
+                         caller, weft_type_name(type));
+    number.type = wf_real_type(number.type);
+    type = wf_real_type(type);
     if (type == WEFT_F64 && number.type == WEFT_I64 && number.i64 == (int32_t)number.i64)
         number = wf_real((int32_t)number.i64);
     bool is_ready = number.type == WEFT_F64 ? type == WEFT_F64 : fits(number, type);
@@ -81,6 +87,17 @@ weft_status wf_number_encode(wf_number number, weft_type type, const char *calle
         return convert(number, type, caller, bits);
     *bits = number.u64;
     return WEFT_OK;
+}
+
+weft_status wf_number_store(wf_number number, weft_type type, const char *caller, void *element) {
+    uint64_t bits = 0;
+    size_t size = weft_type_size(wf_real_type(type));
+    WF_TRY(wf_number_encode(number, type, caller, &bits));
+    memcpy(element, &bits, size);
+    if (!wf_type_is_complex(type))
+        return WEFT_OK;
+    return wf_number_store(wf_real(number.imaginary), wf_real_type(type), caller,
+                           (char *)element + size);
 }
 
 __extension__ typedef __int128 wide_integer;
@@ -92,6 +109,9 @@ static wide_integer widen(wf_number whole) {
 weft_status wf_number_fit_sequence(wf_number *first, wf_number *step, int64_t length,
                                    weft_type type, const char *caller) {
     WF_DEFAULT_FPENV;
+    if (first->type == WEFT_C128 || step->type == WEFT_C128)
+        return weft_fail(WEFT_INVALID, "%s: a complex number does not fit %s", caller,
+                         weft_type_name(type));
     *first = as_whole(*first);
     *step = as_whole(*step);
     if (!fits(*first, type))
@@ -110,6 +130,13 @@ weft_status wf_number_fit_sequence(wf_number *first, wf_number *step, int64_t le
 }
 
 wf_number wf_number_decode(const void *element, weft_type type) {
+    if (wf_type_is_complex(type)) {
+        weft_type part = wf_real_type(type);
+        const char *second = (const char *)element + weft_type_size(part);
+        return (wf_number){.type = WEFT_C128,
+                           .f64 = wf_number_decode(element, part).f64,
+                           .imaginary = wf_number_decode(second, part).f64};
+    }
     if (type == WEFT_F32) {
         WF_DEFAULT_FPENV;
         float value;

@@ -65,7 +65,8 @@ static weft_status add_parameter(wf_operator *user, declaration found) {
     if (found.types != 1 || found.names != 1 || found.stars > 1)
         return weft_fail(WEFT_INVALID,
                          "operator %s: each parameter needs a name, and a type that is double, "
-                         "float, int or one of int8_t to uint64_t; parameter %d lacks that",
+                         "float, int, one of int8_t to uint64_t, weft_c128 or weft_c64; parameter "
+                         "%d lacks that",
                          user->name, user->parameter_count + 1);
     if (found.stars && found.constant != found.global)
         return refuse(user, "a pointer is either `const WEFT_GLOBAL type *`, for a whole "
@@ -92,8 +93,8 @@ static weft_status parse(wf_operator *user, const weft_op *op) {
     if (strcmp(at, "void") != 0) {
         declaration found = read_declaration(&at);
         if (*at || found.types != 1 || found.names || found.stars)
-            return refuse(user, "its result must be void, double, float or one of int8_t "
-                                "to uint64_t");
+            return refuse(user, "its result must be void, double, float, one of int8_t "
+                                "to uint64_t, weft_c128 or weft_c64");
         user->returns = true;
         user->results[user->result_count++] = found.type;
     }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/util.h"
+#include "vector/api/complex.h"
 #include "vector/api/operator.h"
 #include "vector/distributed/combine.h"
 #include "vector/graph/access_sets.h"
@@ -161,7 +162,7 @@ weft_vec *(weft_shift)(weft_vec *a, int64_t offset, weft_vec *fill) {
     if (!source)
         return wf_call_return(&call, NULL);
     wf_call_check_plain(&call, source);
-    wf_buffer *outside = wf_call_operand(&call, 1, source->type);
+    wf_buffer *outside = wf_call_widened(&call, 1, source->type);
     wf_buffer *index = wf_call_make(&call, WF_INDEX, WEFT_I64, source->length);
     wf_buffer *by = whole_number(&call, wf_max(-source->length, wf_min(offset, source->length)));
     wf_buffer *length = whole_number(&call, source->length);

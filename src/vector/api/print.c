@@ -15,7 +15,12 @@ static bool reads_back(const char *digits, double value, weft_type type) {
 
 static void write_number(wf_text *text, wf_number number, weft_type type) {
     WF_DEFAULT_FPENV;
-    if (number.type == WEFT_I64) {
+    if (number.type == WEFT_C128) {
+        write_number(text, wf_real(number.f64), wf_real_type(type));
+        wf_text_append(text, __builtin_signbit(number.imaginary) ? "" : "+");
+        write_number(text, wf_real(number.imaginary), wf_real_type(type));
+        wf_text_append(text, "i");
+    } else if (number.type == WEFT_I64) {
         wf_text_printf(text, "%" PRId64, number.i64);
     } else if (number.type == WEFT_U64) {
         wf_text_printf(text, "%" PRIu64, number.u64);

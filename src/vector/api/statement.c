@@ -1,5 +1,7 @@
 /* Assignments, and starting them. */
-#include "vector/api/call.h"
+#include <weft/complex.h>
+
+#include "vector/api/complex.h"
 #include "vector/distributed/combine.h"
 #include "vector/graph/access_sets.h"
 
@@ -39,7 +41,7 @@ void wf_call_assign(wf_call *call, wf_buffer *destination, wf_buffer *value) {
 /* Assigns operand 1 to operand 0, and gives the latter. */
 static wf_buffer *assign(wf_call *call) {
     wf_buffer *destination = wf_call_variable(call, 0);
-    wf_buffer *value = destination ? wf_call_operand(call, 1, destination->type) : NULL;
+    wf_buffer *value = destination ? wf_call_widened(call, 1, destination->type) : NULL;
     if (value)
         append_assignment(call, destination, value, call->entries[1]->floating);
     wf_call_poison(call, destination);
@@ -73,6 +75,8 @@ static weft_status fill_sequence(weft_vec *vector, weft_status taken, wf_number 
 
     /* A wide type keeps the index exact, and lets an unsigned vector count down. */
     weft_type type = wf_type_is_integer(destination->type) ? WEFT_I64 : wf_call_widest(&call);
+    if (wf_type_is_complex(destination->type))
+        type = weft_type_complex(type);
     int64_t length = destination->space ? destination->space->info.length : destination->length;
     if (destination->scalar)
         step = wf_integer(0);

@@ -70,19 +70,31 @@ static void list_arguments(const wf_emitter *e, const char *list, bool scalar, u
     wf_text_append(e->text, "\n");
 }
 
-static void list_totals(const wf_emitter *e) {
-    wf_text_append(e->text, "#define WEFT_TOTALS(X)");
+static void list_total(const wf_emitter *e, weft_type type, int number, bool in_parts) {
+    const char *part = weft_type_name(wf_real_type(type));
+    if (in_parts && wf_type_is_complex(type))
+        wf_text_printf(e->text, " X(%s, t%d.re) X(%s, t%d.im)", part, number, part, number);
+    else
+        wf_text_printf(e->text, " X(%s, t%d)", weft_type_name(type), number);
+}
+
+/* With `in_parts`, a complex total is its two numbers. */
+static void list_totals(const wf_emitter *e, const char *list, bool in_parts) {
+    wf_text_printf(e->text, "#define WEFT_%s(X)", list);
     for (int i = 0; i < e->program->step_count; i++) {
         const wf_step *step = &e->program->steps[i];
         if (is_own(e, i) && wf_op_has(step->op, WF_ACCUMULATES))
-            wf_text_printf(e->text, " X(%s, t%d)", weft_type_name(wf_term_type(e->program, step)),
-                           wf_emit_number(e, i));
+            list_total(e, wf_term_type(e->program, step), wf_emit_number(e, i), in_parts);
         if (is_own(e, i) && wf_op_has(step->op, WF_RANKS))
             wf_text_printf(e->text, " X(int64_t, at%d)", wf_emit_number(e, i));
         if (is_own(e, i) && wf_is_compensated(e->program, step))
             wf_text_printf(e->text, " X(float, lost%d)", wf_emit_number(e, i));
     }
-    wf_text_append(e->text, "\n#define WEFT_SCANS(X)");
+    wf_text_append(e->text, "\n");
+}
+
+static void list_scans(const wf_emitter *e) {
+    wf_text_append(e->text, "#define WEFT_SCANS(X)");
     for (int i = 0; i < e->program->step_count; i++) {
         const wf_step *step = &e->program->steps[i];
         if (is_own(e, i) && step->op == WF_SCAN)
@@ -127,7 +139,7 @@ static void write_parameter_type(const wf_emitter *e, int i) {
     } else if (past == 0) {
         wf_text_append(e->text, "WEFT_GLOBAL weft_produced *");
     } else if (slot_of(e, i).kind == WF_SLOT_LITERAL) {
-        weft_type type = slot_of(e, i).type;
+        weft_type type = wf_real_type(slot_of(e, i).type);
         wf_text_append(e->text, wf_type_is_integer(type) ? "int64_t" : weft_type_name(type));
     } else {
         wf_text_printf(e->text, "WEFT_GLOBAL %s *", weft_type_name(slot_of(e, i).type));
@@ -173,7 +185,10 @@ weft_status wf_emit_kernel(const wf_emitter *emitter) {
     list_arguments(e, "OUTPUTS", false, WF_STORED);
     list_arguments(e, "SCALARS", true, WF_LOADED);
     list_uniforms(e);
-    list_totals(e);
+    list_totals(e, "TOTALS", false);
+    if (!is_simd(e))
+        list_totals(e, "TOTAL_NUMBERS", true);
+    list_scans(e);
     wf_text_append(e->text, wf_fused_common);
     wf_emit_functions(e);
     wf_text_append(e->text, is_simd(e) ? wf_fused_simd : wf_fused_simt);

@@ -46,6 +46,8 @@ static const char *placeholder(char letter, const operands *given) {
         return weft_type_name(given->result_type);
     case 'U':
         return weft_type_size(given->result_type) == 8 ? "uint64_t" : "uint32_t";
+    case 'F':
+        return wf_real_type(given->result_type) == WEFT_F32 ? "f" : "";
     case 'L':
         return wf_traits_of(given->result_type)->lowest;
     case 'H':
@@ -56,7 +58,9 @@ static const char *placeholder(char letter, const operands *given) {
 }
 
 static void spell(wf_text *text, const char *spelling, const operands *given) {
-    wf_text_printf(text, "(%s)(", weft_type_name(given->result_type));
+    if (!wf_type_is_complex(given->result_type))
+        wf_text_printf(text, "(%s)", weft_type_name(given->result_type));
+    wf_text_append(text, "(");
     for (const char *mark; (mark = strchr(spelling, '$')); spelling = mark + 2) {
         wf_text_append_bytes(text, spelling, (size_t)(mark - spelling));
         wf_text_append(text, placeholder(mark[1], given));
@@ -68,7 +72,22 @@ static void spell_op(wf_text *text, wf_op op, const operands *given) {
     const wf_op_info *info = &wf_ops[op];
     bool integer = wf_type_is_integer(given->first_type) ||
                    (op == WF_CAST && wf_type_is_real(given->result_type));
-    spell(text, integer && info->integer_spelling ? info->integer_spelling : info->spelling, given);
+    const char *spelling =
+        integer && info->integer_spelling ? info->integer_spelling : info->spelling;
+    if (wf_type_is_complex(given->first_type) && wf_complex_spellings[op])
+        spelling = wf_complex_spellings[op];
+    else if (op == WF_CAST && wf_type_is_complex(given->result_type))
+        spelling = "weft_cmake$F($0, 0)";
+    spell(text, spelling, given);
+}
+
+/* The index, or a literal argument, as a complex number. */
+static void name_as_complex(wf_slot slot, int argument, char name[static 48]) {
+    const char *precision = slot.type == WEFT_C64 ? "f" : "";
+    if (slot.kind == WF_SLOT_INDEX)
+        snprintf(name, 48, "weft_cmake%s(i, 0)", precision);
+    else
+        snprintf(name, 48, "weft_cmake%s(f->a%d, 0)", precision, argument);
 }
 
 static void name_operand(const wf_emitter *e, int i, int k, place where, char name[static 48]) {
@@ -80,6 +99,9 @@ static void name_operand(const wf_emitter *e, int i, int k, place where, char na
         snprintf(name, 48, "%s%c%d", slot.scalar && where == IN_LOOP ? "f->" : "",
                  e->program->steps[writer].slots[0] == step->slots[k] ? 'v' : 'w',
                  wf_emit_number(e, writer));
+    else if (wf_type_is_complex(slot.type) &&
+             (slot.kind == WF_SLOT_INDEX || slot.kind == WF_SLOT_LITERAL))
+        name_as_complex(slot, argument, name);
     else if (slot.kind == WF_SLOT_INDEX)
         snprintf(name, 48, "((%s)i)", weft_type_name(slot.type));
     else if (slot.kind == WF_SLOT_LITERAL)
@@ -159,8 +181,8 @@ static void write_value(const wf_emitter *e, int i, place where) {
     int number = wf_emit_number(e, i);
     if (user && !user->returns) {
         for (int k = 0; k < step->result_count; k++)
-            wf_text_printf(e->text, "    %s %c%d = 0;\n", weft_type_name(user->results[k]), "vw"[k],
-                           number);
+            wf_text_printf(e->text, "    %s %c%d = %s;\n", weft_type_name(user->results[k]),
+                           "vw"[k], number, wf_type_is_complex(user->results[k]) ? "{0, 0}" : "0");
         wf_text_append(e->text, "    ");
     } else {
         wf_text_printf(e->text, "    const %s v%d = ", weft_type_name(given.result_type), number);

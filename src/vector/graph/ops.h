@@ -45,6 +45,12 @@ typedef enum wf_op {
     WF_CEIL,
     WF_POW,
     WF_ATAN2,
+    WF_COMPLEX, /* (real part, imaginary part) */
+    WF_REAL_PART,
+    WF_IMAG_PART,
+    WF_CONJ,
+    WF_MUL_BY_REAL, /* (complex, real), as is the next */
+    WF_DIV_BY_REAL,
     WF_NORM_OF, /* (small, middling, large): the norm from three sums of squares */
     WF_CHUNK,   /* (index, shift): which chunk of a scan holds the index */
     WF_CHECKED, /* (index, length, fault table, entry): the index, or 0 and a fault */
@@ -77,7 +83,8 @@ typedef enum wf_op_trait {
 } wf_op_trait;
 
 /* In a spelling, $0 to $3 are the operands, $T is the result's type, $U an unsigned type in which
- * that wraps round, and $L and $H are its lowest and highest values. */
+ * that wraps round, and $L and $H are its lowest and highest values. $F ends the name of a complex
+ * function in the result's precision. */
 typedef struct wf_op_info {
     const char *name;
     const char *spelling;         /* of the result, or of a reduction's term */
@@ -88,6 +95,9 @@ typedef struct wf_op_info {
 } wf_op_info;
 
 extern const wf_op_info wf_ops[WF_OP_COUNT];
+
+/* Where the first operand is complex. Users can apply no other operation of real numbers to one. */
+extern const char *const wf_complex_spellings[WF_OP_COUNT];
 
 static inline bool wf_op_has(wf_op op, wf_op_trait trait) {
     return (wf_ops[op].traits & trait) != 0;

@@ -55,13 +55,14 @@ static void add_loop_step(wf_kernel *kernel, const wf_program *program, int i) {
     kernel->loop_step = i;
     if (step->op == WF_PRODUCE)
         kernel->product_step = i;
-    kernel->totals += wf_op_has(step->op, WF_ACCUMULATES) + wf_op_has(step->op, WF_RANKS);
+    kernel->totals += wf_step_totals(program, step);
     kernel->in_order |= wf_op_has(step->op, WF_IN_ORDER);
     bool calls = wf_step_operator(step) || wf_op_has(step->op, WF_FLOATING_ONLY);
     kernel->weight += calls ? CALL_WEIGHT : 1;
     for (int k = 0; k < step->count; k++) {
-        int size = (int)weft_type_size(program->slots[step->slots[k]].type);
-        kernel->narrowest = (int)wf_min(kernel->narrowest, size);
+        weft_type type = program->slots[step->slots[k]].type;
+        int size = (int)weft_type_size(type);
+        kernel->narrowest = (int)wf_min(kernel->narrowest, (int)weft_type_size(wf_real_type(type)));
         if (wf_step_is_whole(step, k))
             kernel->element_bytes += size;
     }

@@ -175,8 +175,8 @@ static weft_status bind_arguments(launch *l, wf_window *window) {
         weft_arg *arg = &l->args[WF_FIXED_ARGUMENTS + i];
         if (buffer->kind == WF_LITERAL) {
             bool widens = wf_type_is_integer(buffer->type);
-            *arg =
-                number_arg(buffer->bits, widens ? 8 : (uint32_t)wf_traits_of(buffer->type)->size);
+            size_t size = wf_traits_of(wf_real_type(buffer->type))->size;
+            *arg = number_arg(buffer->bits, widens ? 8 : (uint32_t)size);
             continue;
         }
         if (!buffer->memory)

@@ -15,7 +15,7 @@ static wf_slot slot_for(const wf_layer *layer, const wf_buffer *buffer) {
     if (buffer->memory) {
         if ((uintptr_t)buffer->memory % 16 != 0 && !buffer->scalar &&
             layer->device->device_class == WEFT_SIMT)
-            slot.alignment = (uint8_t)weft_type_size(buffer->type);
+            slot.alignment = (uint8_t)weft_type_size(wf_real_type(buffer->type));
     } else if (buffer->kind == WF_RESULT) {
         slot.kind = buffer->references > buffer->uses ? WF_SLOT_HELD : WF_SLOT_TEMPORARY;
     } else {

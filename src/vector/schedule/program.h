@@ -76,6 +76,13 @@ static inline bool wf_step_is_whole(const wf_step *step, int k) {
     return step->whole >> k & 1;
 }
 
+/* The words of 8 bytes that the step's accumulators take. */
+static inline int wf_step_totals(const wf_program *program, const wf_step *step) {
+    bool has_two =
+        wf_op_has(step->op, WF_RANKS) || program->slots[step->slots[0]].type == WEFT_C128;
+    return wf_op_has(step->op, WF_ACCUMULATES) ? 1 + has_two : 0;
+}
+
 static inline const wf_operator *wf_step_operator(const wf_step *step) {
     return step->op == WF_PRODUCE ? NULL : step->user;
 }

@@ -62,7 +62,7 @@ static kernel_contents contents_of(scheduler *s, int kernel) {
             found.arguments +=
                 is_new && s->program->slots[step->slots[k]].kind != WF_SLOT_TEMPORARY;
         }
-        found.totals += wf_op_has(step->op, WF_ACCUMULATES) + wf_op_has(step->op, WF_RANKS);
+        found.totals += wf_step_totals(s->program, step);
         found.producers += step->op == WF_PRODUCE;
         found.in_order |= wf_op_has(step->op, WF_IN_ORDER);
         count_helpers(&found, wf_step_operator(step));
