@@ -14,7 +14,7 @@ CALLS = {
         space_release""",
     # Raises unless it is WEFT_OK.
     "STATUS": """context_counters flush stream_wait event_record stream_after assign read acquire
-        restore map_pair_list matrix_update matrix_update_from matrix_describe linop_setup
+        restore map_into_list matrix_update matrix_update_from matrix_describe linop_setup
         linop_describe solver_set_tolerances solver_set_start_from_x solver_describe matrix_pack
         matrix_add matrix_multiply matrix_galerkin matrix_transpose matrix_scale matrix_select
         space_describe solver_get_iterate""",
@@ -24,12 +24,14 @@ CALLS = {
     "OWNED": """open event_create cuda_adopt_stream vec_zeros vec_from vec_wrap vec_copy vec_view
         vec_element csr_load csr_read csr_from_arrays matrix_to_csr matrix_create matrix_from_csr
         linop_create linop_preconditioner linop_from_solver solver_create solver_create_linop
-        matrix_ordering linop_amg linop_direct linop_schur vec_zeros_in""",
+        vec_slice matrix_ordering linop_amg linop_direct linop_schur vec_zeros_in""",
     # Kept, and then owned.
     "EXPRESSION": """literal literal_int literal_uint index cast neg abs floor ceil sqrt exp log sin
         cos tan tanh erf not isfinite sum norm min max argmin argmax prefix_sum add sub mul div mod
         minimum maximum pow atan2 lt le gt ge eq ne and or dot gather filter fma select shift
-        map_list reduce reduce_commutative scan spmv spmv_transposed diagonal""",
+        map_list reduce reduce_commutative scan spmv spmv_transposed diagonal
+        bit_and bit_or bit_xor bit_not left_shift right_shift popcount mean variance random_uniform
+        random_normal random_integers""",
 }
 # Types that the package needs although none of those calls has them.
 MORE_TYPES = ["weft_capability", "weft_csr", "weft_lstsq_options", "weft_solve_result"]

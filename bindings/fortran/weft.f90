@@ -37,4 +37,11 @@ contains
     type(weft_vec), intent(in) :: operands(:)
     weft_map = weft_map_list(op, operands, size(operands, kind=c_int))
   end function
+
+  integer(c_int) function weft_map_into(op, destinations, operands)
+    type(weft_op), intent(in) :: op
+    type(weft_vec), intent(in) :: destinations(:), operands(:)
+    weft_map_into = weft_map_into_list(op, destinations, size(destinations, kind=c_int), &
+      operands, size(operands, kind=c_int))
+  end function
 end module

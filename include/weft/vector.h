@@ -41,6 +41,10 @@ WEFT_API weft_vec *weft_vec_wrap(weft_context *context, weft_type type, int64_t 
 /* Elements [first, first + length) of a vector, sharing its memory and keeping it alive. */
 WEFT_API weft_vec *weft_vec_view(weft_vec *vector, int64_t first, int64_t length);
 
+/* Elements first, first + step, ... of a vector, `length` of them, sharing its memory and keeping
+ * it alive. A negative step goes backwards. */
+WEFT_API weft_vec *weft_vec_slice(weft_vec *vector, int64_t first, int64_t length, int64_t step);
+
 /* One element of a vector as a scalar, sharing its memory and keeping it alive. */
 WEFT_API weft_vec *weft_vec_element(weft_vec *vector, int64_t index);
 
@@ -107,6 +111,17 @@ WEFT_API weft_vec *weft_erf(weft_vec *a);
 WEFT_API weft_vec *weft_pow(weft_vec *a, weft_vec *b);
 WEFT_API weft_vec *weft_atan2(weft_vec *a, weft_vec *b);
 
+/* These need integers. A shift by the type's width or more, or by a negative count, shifts all bits
+ * out; a signed integer keeps its sign on the way right. weft_popcount counts the bits that are
+ * set. */
+WEFT_API weft_vec *weft_bit_and(weft_vec *a, weft_vec *b);
+WEFT_API weft_vec *weft_bit_or(weft_vec *a, weft_vec *b);
+WEFT_API weft_vec *weft_bit_xor(weft_vec *a, weft_vec *b);
+WEFT_API weft_vec *weft_bit_not(weft_vec *a);
+WEFT_API weft_vec *weft_left_shift(weft_vec *a, weft_vec *count);
+WEFT_API weft_vec *weft_right_shift(weft_vec *a, weft_vec *count);
+WEFT_API weft_vec *weft_popcount(weft_vec *a);
+
 /* As in C, but float or double past an integer type's range gives the nearest end, and NaN 0. */
 WEFT_API weft_vec *weft_cast(weft_vec *a, weft_type type);
 
@@ -138,6 +153,12 @@ WEFT_API weft_vec *weft_max(weft_vec *a);
 WEFT_API weft_vec *weft_argmin(weft_vec *a);
 WEFT_API weft_vec *weft_argmax(weft_vec *a);
 
+/* Doubles, but the mean of complex numbers is complex; NaN for no elements. The variance is the sum
+ * of the squared deviations over length - `ddof`, so 1 estimates it from a sample. It takes two
+ * passes, and stays accurate where the mean is far larger than the deviations. */
+WEFT_API weft_vec *weft_mean(weft_vec *a);
+WEFT_API weft_vec *weft_variance(weft_vec *a, int64_t ddof);
+
 /* ---- Elements from other positions ---- */
 
 /* a[indices[i]]. An index out of range fails the next read or wait, and poisons the result. */
@@ -155,13 +176,13 @@ WEFT_API weft_vec *weft_filter(weft_vec *a, weft_vec *keep);
 
 /* ---- Your own operators ---- */
 
-enum { WEFT_MAX_OPERANDS = 12 };
+enum { WEFT_MAX_OPERANDS = 12, WEFT_MAX_RESULTS = 8 };
 
 /* A function in portable C (docs/kernels.md), as text. WEFT_OP makes one, or fill it in yourself;
  * calls copy what they need. A parameter is one of:
  *   type name                      an element of a vector, a scalar or a literal
  *   const WEFT_GLOBAL type *name   a whole vector, to index at will and unchecked
- *   type *name                     a result, if the function is void; it may have two */
+ *   type *name                     a result, if the function is void; it may have up to 8 */
 typedef struct weft_op {
     size_t size;
     const char *name;       /* for messages; may be NULL */
@@ -175,6 +196,11 @@ typedef struct weft_op {
 
 /* The operator on each element. Operands have the types of its parameters. */
 WEFT_API weft_vec *weft_map_list(const weft_op *op, weft_vec *const *operands, int count);
+
+/* Assigns each result of an operator to its destination, after all operands have been read. */
+WEFT_API weft_status weft_map_into_list(const weft_op *op, weft_vec *const *destinations,
+                                        int destination_count, weft_vec *const *operands,
+                                        int count);
 
 /* Assigns the two results of an operator to `first` and `second`. */
 WEFT_API weft_status weft_map_pair_list(const weft_op *op, weft_vec *first, weft_vec *second,
@@ -258,7 +284,8 @@ typedef enum weft_access { WEFT_READ = 1, WEFT_WRITE = 2, WEFT_READ_WRITE = 3 } 
 
 /* Starts the pending work that touches the vector, and gives its device memory and the stream on
  * which that work is queued (`stream` may be NULL). Queue your own work on that stream, or wait for
- * it first. Statements cannot use the vector until weft_restore. */
+ * it first. Statements cannot use the vector until weft_restore. A view with a step gives a
+ * copy without gaps, which weft_restore copies back. */
 WEFT_API weft_status weft_acquire(weft_vec *vector, weft_access access, void **memory,
                                   weft_stream **stream);
 WEFT_API weft_status weft_restore(weft_vec *vector);
@@ -437,6 +464,11 @@ static inline weft_vec *weft_c99_operand(double _Complex value) {
 #define weft_ne(a, b) weft_ne(WEFT_OPERAND(a), WEFT_OPERAND(b))
 #define weft_and(a, b) weft_and(WEFT_OPERAND(a), WEFT_OPERAND(b))
 #define weft_or(a, b) weft_or(WEFT_OPERAND(a), WEFT_OPERAND(b))
+#define weft_bit_and(a, b) weft_bit_and(WEFT_OPERAND(a), WEFT_OPERAND(b))
+#define weft_bit_or(a, b) weft_bit_or(WEFT_OPERAND(a), WEFT_OPERAND(b))
+#define weft_bit_xor(a, b) weft_bit_xor(WEFT_OPERAND(a), WEFT_OPERAND(b))
+#define weft_left_shift(a, b) weft_left_shift(WEFT_OPERAND(a), WEFT_OPERAND(b))
+#define weft_right_shift(a, b) weft_right_shift(WEFT_OPERAND(a), WEFT_OPERAND(b))
 #define weft_fma(a, b, c) weft_fma(WEFT_OPERAND(a), WEFT_OPERAND(b), WEFT_OPERAND(c))
 #define weft_select(condition, a, b) weft_select(condition, WEFT_OPERAND(a), WEFT_OPERAND(b))
 #define weft_assign(destination, value) weft_assign(destination, WEFT_OPERAND(value))
@@ -458,10 +490,13 @@ static inline weft_vec *weft_c99_operand(double _Complex value) {
 #define weft_set(vector, index, ...) weft_set_literal(vector, index, WEFT_NUMBER(__VA_ARGS__))
 #define weft_get(vector, index, ...) WEFT_GETTER(__VA_ARGS__)(vector, index, __VA_ARGS__)
 
-/* weft_map(op, x, y, 2.0) and weft_map_pair(op, first, second, x, y, 2.0). */
+/* weft_map(op, x, y, 2.0), weft_map_pair(op, first, second, x, y, 2.0) and
+ * weft_map_into(op, (first, second, third), x, y, 2.0). */
 #define weft_map(op, ...) weft_map_list(op, WEFT_LIST(__VA_ARGS__))
 #define weft_map_pair(op, first, second, ...)                                                      \
     weft_map_pair_list(op, first, second, WEFT_LIST(__VA_ARGS__))
+#define weft_map_into(op, destinations, ...)                                                       \
+    weft_map_into_list(op, WEFT_LIST destinations, WEFT_LIST(__VA_ARGS__))
 
 #define WEFT_LIST(...)                                                                             \
     WEFT_LIST_OF(WEFT_13TH(__VA_ARGS__, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0), __VA_ARGS__)

@@ -11,6 +11,7 @@
 #include <weft/linop.h>
 #include <weft/lstsq.h>
 #include <weft/matrix.h>
+#include <weft/random.h>
 #include <weft/runtime.h>
 #include <weft/solve.h>
 #include <weft/space.h>

@@ -3,6 +3,7 @@ target_sources(weft PRIVATE api/call.c api/construct.c api/expression.c api/hand
   api/map.c api/number.c api/operator.c api/operator_text.c api/position.c api/print.c api/raw.c
   api/reduction.c api/statement.c)
 target_sources(weft PRIVATE api/complex.c graph/complex_ops.c)
+target_sources(weft PRIVATE api/indirect.c api/random.c api/statistics.c)
 target_sources(weft PRIVATE graph/access_sets.c graph/buffer.c graph/cuts.c graph/ops.c
   graph/poison.c graph/window.c)
 target_sources(weft PRIVATE schedule/binary.c schedule/explain.c schedule/flow.c schedule/grid.c
@@ -12,6 +13,8 @@ target_sources(weft PRIVATE distributed/allreduce.c distributed/combine.c distri
   distributed/halo.c distributed/product.c distributed/space.c)
 
 weft_embed(weft wf_fused_common codegen/kernels/numbers.kernel codegen/kernels/common.kernel)
+weft_embed(weft wf_fused_random codegen/kernels/random.kernel)
+weft_embed(weft wf_fused_normal codegen/kernels/normal.kernel)
 weft_embed(weft wf_fused_phases distributed/product.kernel)
 weft_embed(weft wf_fused_simd codegen/kernels/simd.kernel)
 weft_embed(weft wf_fused_simd_main codegen/kernels/simd_main.kernel)

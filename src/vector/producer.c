@@ -197,7 +197,7 @@ weft_status wf_vec_materialise(weft_vec *operand, const void **memory) {
         entry->floating = false;
     wf_call call;
     wf_call_begin(&call, "a matrix update", NULL, &operand, 1);
-    wf_buffer *given = wf_call_buffer(&call, 0);
+    wf_buffer *given = wf_call_stand_in(&call, wf_call_buffer(&call, 0), WEFT_READ);
     wf_buffer *buffer = wf_call_materialise(&call, given, WEFT_READ);
     if (buffer && wf_call_rule_out_faults(&call, buffer)) {
         *memory = buffer->memory;

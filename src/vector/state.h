@@ -18,7 +18,8 @@ typedef enum wf_buffer_kind {
     WF_VARIABLE, /* has memory for life, and can be assigned to */
     WF_RESULT,   /* written once; gets memory only if it must outlive a kernel */
     WF_LITERAL,  /* the same number in every element */
-    WF_INDEX     /* 0, 1, 2, ... */
+    WF_INDEX,    /* 0, 1, 2, ... */
+    WF_RECIPE    /* an operation on those two kinds, which each use computes again */
 } wf_buffer_kind;
 
 /* Elements of one type. A view shares the memory, and the state of that memory, with its root. */
@@ -40,6 +41,12 @@ typedef struct wf_buffer {
     uint64_t last_use; /* on the clock of a window's cuts */
     uint64_t listed_in;
     int access_index;
+
+    /* In a view whose elements are not neighbours in order; else 0. `memory` and `first` are then
+     * those of the lowest, which is the last if the step is negative. */
+    int64_t step;
+    struct wf_buffer *stand_in;    /* retained; NULL until that view has had to be contiguous */
+    struct wf_instruction *recipe; /* owned, with a reference to each operand */
 
     weft_access lent;       /* between weft_acquire and weft_restore */
     struct wf_buffer *next; /* among its root's loans, or among the spare buffers */

@@ -12,6 +12,7 @@ contains
     call arrays_keep_their_types()
     call integers_keep_all_their_bits()
     call sections_and_ranks_are_copied()
+    call random_numbers_fill_a_reversed_view()
     call a_wrong_array_is_refused(x)
     call operators_are_fortrans_own(x, y)
     call an_operator_from_text_maps(x, y)
@@ -43,6 +44,21 @@ contains
     do i = 1, size(made)
       call weft_vec_release(made(i))
     end do
+  end subroutine
+
+  ! The leading 24 bits of Philox's first two words for the seed 0.
+  subroutine random_numbers_fill_a_reversed_view()
+    integer(c_int64_t), parameter :: n = 2
+    real(c_float) :: got(n)
+    type(weft_vec) :: x, backwards
+    x = weft_vec_zeros(context, WEFT_F32, n)
+    backwards = weft_vec_slice(x, n - 1, n, -1_c_int64_t)
+    call ok(weft_assign(backwards, &
+      weft_random_uniform(weft_index(context, WEFT_I64, n), weft_literal(0), WEFT_F32)))
+    call ok(weft_read(x, got))
+    call check(all(nint(got * 2**24) == [int(z'e169c5'), int(z'6627e8')]), 'the published numbers')
+    call weft_vec_release(backwards)
+    call weft_vec_release(x)
   end subroutine
 
   subroutine integers_keep_all_their_bits()

@@ -66,6 +66,22 @@ static void reductions_share_one_all_reduce(void **state) {
     }
 }
 
+static void random_numbers_are_those_of_one_process(void **state) {
+    (void)state;
+    double all[N], own[N], sum = 0, squares = 0;
+    assert_ok(weft_read(weft_random(context, WEFT_F64, N, 9), all));
+    for (int k = 0; k < N; k++) {
+        sum += all[k];
+        squares += all[k] * all[k];
+    }
+    weft_space *space = uneven_space(N);
+    weft_vec *x =
+        own_vec(weft_vec_copy(weft_random_uniform(weft_index_in(space, WEFT_I64), 9, WEFT_F64)));
+    assert_ok(weft_read(x, own));
+    assert_memory_equal(own, all + info_of(space).first, info_of(space).count * sizeof *own);
+    assert_near(value_of(weft_variance(x, 1)), (squares - sum * sum / N) / (N - 1), 1e-13);
+}
+
 static void whole_vectors_move_to_and_from_one_rank(void **state) {
     (void)state;
     double *a = random_numbers(2, N), *back = own_array(N, sizeof *back);
@@ -156,6 +172,7 @@ int run_vector_tests(void) {
         ranks_test(spaces_split_as_asked),
         ranks_test(indices_pass_32_bits),
         ranks_test(reductions_share_one_all_reduce),
+        ranks_test(random_numbers_are_those_of_one_process),
         ranks_test(whole_vectors_move_to_and_from_one_rank),
         ranks_test(halos_update_and_add_in_an_assembled_vector),
         ranks_test(memory_budgets_may_differ),

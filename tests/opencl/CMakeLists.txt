@@ -94,6 +94,7 @@ foreach(test IN LISTS long_suites)
   opencl_test_with_pointers(${test})
 endforeach()
 foreach(test vector_meaning vector_numbers vector_operators vector_random matrix_crowd
+        vector_draws vector_slices
         matrix_assembly matrix_layouts matrix_updates matrix_upgrade multigrid multigrid_choice
         renumbering solve_callbacks solve_failures solve_linop solve_real solve_scaling solve_verdicts)
   opencl_test_at_each_level(${test})

@@ -18,7 +18,7 @@ INTEGERS = [0, 1, 2, 3, 7, 39, 127, 200, 300, 2**31 - 1, 2**53, 2**53 + 1, 2**63
 INTEGERS += [-1, -2, -7, -128, -(2**31), -(2**63), 2**64 - 1]
 FLOATS = [0.0, -0.0, 0.1, 1.0, -1.0, 2.0, -2.5, 7.0, 1e10, 2.0**53, np.inf, np.nan]
 
-OPERATORS = "+ - * / // % ** & |".split()
+OPERATORS = "+ - * / // % ** & | ^ << >>".split()
 COMPARISONS = "< <= > >= == !=".split()
 UFUNCS = "add multiply power minimum maximum fmod arctan2 less equal remainder".split()
 ON_BOTH_SIDES = [f"r = {{}} {sign} {{}}" for sign in OPERATORS + COMPARISONS]
@@ -30,6 +30,7 @@ IDIOMS = [
     *(f"r = x.{name}()" for name in "sum min max argmin argmax any all".split()),
     *(f"x[{key}] = y; r = x" for key in [":", "m", "3", "-1", "True", "False", "2:4", "..."] * 2),
     *(f"r = x[{key}]" for key in ["y", "y", "y", "m", "True", "np.False_", "None", "-9:5", "5:2"]),
+    *["r = x[::-1]", "r = x[6:0:-2]", "x[::-1] = y; r = x", "x[::2] *= x[::-2]; r = x"],
     *["r = x @ y", "r = x.dot(x)", "r = cumsum(x)", "r = x.astype(bool)", "r = x.astype('f4')"],
     *["r = x * x.max()", "r = x - x[2]", "r = x[1:] > x[:-1]", "x[1:] += x[:-1]; r = x"],
 ]

@@ -192,8 +192,6 @@ def test_numpy_does_what_weft_lacks():
     assert list(np.add(x, 1, where=weft.asvector([False, True]), out=np.zeros(2))) == [0, 3]
     assert round(weft.asvector(1.26), 1) == 1.3 and weft.zeros(x.shape).shape == (2,)
     assert repr(x).startswith("<weft.Vector [1. 2.] of float64")
-    with pytest.raises(TypeError):
-        np.log2(x, out=x)
 
 
 @pytest.mark.parametrize(
@@ -210,7 +208,7 @@ def test_numpy_does_what_weft_lacks():
         (lambda x: x + 2**64, OverflowError, "int8"),
         (lambda x: x + "1", TypeError, "unsupported"),
         (lambda x: x + np.complex128(1), TypeError, "real"),
-        (lambda x: x & x, TypeError, "bool"),
+        (lambda x: x & 0.5, TypeError, "integers"),
         (lambda x: x[3], IndexError, "out of range"),
         (lambda x: x[[0, 3]], IndexError, "out of range"),
         (lambda x: x[[-4, 0]], IndexError, "out of range"),
@@ -221,7 +219,7 @@ def test_numpy_does_what_weft_lacks():
         (lambda x: x @ 2, ValueError, "two vectors"),
         (lambda x: weft.zeros((2, 2)), ValueError, "one dimension"),
         (lambda x: weft.zeros(2, context="host"), TypeError, "weft.Context"),
-        (lambda x: x[::2], IndexError, "step 1"),
+        (lambda x: x[::0], ValueError, "step"),
         (lambda x: x[[0.5]], IndexError, "integers"),
         (lambda x: bool(x), ValueError, "3 elements"),
         (lambda x: x[:0].max(), ValueError, "empty"),

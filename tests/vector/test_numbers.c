@@ -353,6 +353,50 @@ static void sums_have_the_same_bits_at_any_thread_count(void **state) {
     assert_near(sum_with_threads("7", host, N), first, 0);
 }
 
+static void bits_move_within_their_type(void **state) {
+    (void)state;
+    weft_vec *a = vector_of(WEFT_I8, int8_t, -128, -3, 5, 127, -1);
+    weft_vec *by = vector_of(WEFT_I8, int8_t, 7, 8, 1, -1, 64);
+    weft_vec *word = vector_of(WEFT_U64, uint64_t, UINT64_MAX, 1, 6, UINT64_MAX, 0);
+    weft_vec *word_by = vector_of(WEFT_U64, uint64_t, 63, 63, 1, 64, 0);
+    weft_vec *results[] = {weft_bit_and(a, by),
+                           weft_bit_or(a, 2),
+                           weft_bit_xor(a, by),
+                           weft_bit_not(a),
+                           weft_left_shift(a, by),
+                           weft_right_shift(a, by),
+                           weft_popcount(a),
+                           weft_left_shift(word, word_by),
+                           weft_right_shift(word, word_by),
+                           weft_popcount(word)};
+    assert_holds(results[0], int8_t, 0, 8, 1, 127, 64);
+    assert_holds(results[1], int8_t, -126, -1, 7, 127, -1);
+    assert_holds(results[2], int8_t, -121, -11, 4, -128, -65);
+    assert_holds(results[3], int8_t, 127, 2, -6, -128, 0);
+    assert_holds(results[4], int8_t, 0, 0, 10, 0, 0);
+    assert_holds(results[5], int8_t, -1, -1, 2, 0, -1);
+    assert_holds(results[6], int8_t, 1, 7, 2, 7, 8);
+    assert_holds(results[7], uint64_t, UINT64_C(1) << 63, UINT64_C(1) << 63, 12, 0, 0);
+    assert_holds(results[8], uint64_t, 1, 0, 3, 0, 0);
+    assert_holds(results[9], uint64_t, 64, 1, 2, 64, 0);
+    assert_not_made(weft_bit_not(zeros(2)), WEFT_INVALID, "needs integers");
+}
+
+static void a_variance_survives_a_large_mean(void **state) {
+    (void)state;
+    weft_vec *x = doubles(0x1p52 + 4, 0x1p52 + 7, 0x1p52 + 13, 0x1p52 + 17);
+    assert_near(value_of(weft_variance(x, 0)), 25.6875, 0);
+    assert_near(value_of(weft_variance(x, 1)), 34.25, 0);
+    assert_near(value_of(weft_variance(x, 9)), INFINITY, 0);
+    assert_near(value_of(weft_variance(doubles(1e200, -3e200, 7e199), 0)), INFINITY, 0);
+    assert_near(value_of(weft_variance(doubles(1, INFINITY), 0)), NAN, 0);
+    assert_near(value_of(weft_variance(zeros(0), 0)), NAN, 0);
+    assert_near(value_of(weft_mean(vector_of(WEFT_I64, int64_t, INT64_MAX, INT64_MAX))), 0x1p63, 0);
+    weft_vec *z = own(weft_vec_copy(weft_complex(doubles(1, 3), doubles(-2, 4))));
+    assert_near(value_of(weft_add(weft_variance(z, 0), weft_imag(weft_mean(z)))), 10 + 1, 0);
+    assert_not_made(weft_variance(x, -1), WEFT_INVALID, "negative");
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         vector_test(integers_wrap_and_never_trap),
@@ -370,6 +414,8 @@ int main(int argc, char **argv) {
         vector_test(lengths_past_32_bits_through_the_index),
         vector_test(lengths_past_32_bits_in_memory),
         vector_test(sums_have_the_same_bits_at_any_thread_count),
+        vector_test(bits_move_within_their_type),
+        vector_test(a_variance_survives_a_large_mean),
     };
     return run_on_device(argc, argv, tests);
 }

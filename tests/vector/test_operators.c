@@ -217,6 +217,38 @@ static void a_commutative_reduction_starts_from_its_identity(void **state) {
     assert_not_made(weft_reduce_commutative(both_bits, x, x), WEFT_INVALID, "identity");
 }
 
+WEFT_OP(powers, void,
+        (double x, double shift, double *a, double *b, double *c, double *d, double *e, double *f,
+         double *g, int32_t *h),
+        {
+            *a = x + shift;
+            *b = x * x;
+            *c = *b * x;
+            *d = *c * x;
+            *e = *d * x;
+            *f = *e * x;
+            *g = *f * x;
+            *h = (int32_t)(*g * x);
+        })
+
+static void an_operator_has_up_to_eight_results(void **state) {
+    (void)state;
+    weft_vec *x = doubles(2, -3), *y[6], *last = vector_of(WEFT_I32, int32_t, 0, 0);
+    for (int k = 0; k < 6; k++)
+        y[k] = zeros(2);
+    watch_kernels();
+    assert_ok(weft_map_into(powers, (x, y[0], y[1], y[2], y[3], y[4], y[5], last), x, 0.5));
+    assert_int_equal(kernels_seen()->kernels, 1);
+    assert_holds(x, double, 2.5, -2.5);
+    for (int k = 0; k < 6; k++)
+        assert_holds(y[k], double, pow(2, k + 2), pow(-3, k + 2));
+    assert_holds(last, int32_t, 256, 6561);
+    assert_fails(weft_map_into(powers, (y[0], y[1], y[2]), x, 0.5), WEFT_INVALID, "8 results");
+    assert_poisoned(y[2], "8 results");
+    assert_fails(weft_map_into(powers, (x, x, x, x, x, x, x, x, x), weft_neg(x), 0.5), WEFT_INVALID,
+                 "1 to 8 destinations");
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         vector_test(a_chain_with_two_stores_is_one_kernel),
@@ -231,6 +263,7 @@ int main(int argc, char **argv) {
         vector_test(an_operators_name_stays_text),
         vector_test(reduce_and_scan_keep_the_order),
         vector_test(a_commutative_reduction_starts_from_its_identity),
+        vector_test(an_operator_has_up_to_eight_results),
     };
     return run_on_device(argc, argv, tests);
 }

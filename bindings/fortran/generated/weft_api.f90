@@ -832,6 +832,7 @@ module weft_api
     type(c_ptr) :: address = c_null_ptr
   end type
   integer(c_int), parameter :: WEFT_MAX_OPERANDS = 12
+  integer(c_int), parameter :: WEFT_MAX_RESULTS = 8
   type, bind(c) :: weft_op
     integer(c_size_t) :: size = 64
     type(c_ptr) :: name = c_null_ptr
@@ -912,6 +913,14 @@ module weft_api
       integer(c_int64_t), value :: first
       integer(c_int64_t), value :: length
       type(weft_vec) :: weft_vec_view
+    end function
+    function weft_vec_slice(vector, first, length, step) bind(c, name='weft_vec_slice')
+      import
+      type(weft_vec), value :: vector
+      integer(c_int64_t), value :: first
+      integer(c_int64_t), value :: length
+      integer(c_int64_t), value :: step
+      type(weft_vec) :: weft_vec_slice
     end function
     function weft_vec_element(vector, index) bind(c, name='weft_vec_element')
       import
@@ -1107,6 +1116,46 @@ module weft_api
       type(weft_vec), value :: b
       type(weft_vec) :: weft_atan2
     end function
+    function weft_bit_and(a, b) bind(c, name='weft_bit_and')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec), value :: b
+      type(weft_vec) :: weft_bit_and
+    end function
+    function weft_bit_or(a, b) bind(c, name='weft_bit_or')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec), value :: b
+      type(weft_vec) :: weft_bit_or
+    end function
+    function weft_bit_xor(a, b) bind(c, name='weft_bit_xor')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec), value :: b
+      type(weft_vec) :: weft_bit_xor
+    end function
+    function weft_bit_not(a) bind(c, name='weft_bit_not')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec) :: weft_bit_not
+    end function
+    function weft_left_shift(a, count) bind(c, name='weft_left_shift')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec), value :: count
+      type(weft_vec) :: weft_left_shift
+    end function
+    function weft_right_shift(a, count) bind(c, name='weft_right_shift')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec), value :: count
+      type(weft_vec) :: weft_right_shift
+    end function
+    function weft_popcount(a) bind(c, name='weft_popcount')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec) :: weft_popcount
+    end function
     function weft_cast(a, type) bind(c, name='weft_cast')
       import
       type(weft_vec), value :: a
@@ -1214,6 +1263,17 @@ module weft_api
       type(weft_vec), value :: a
       type(weft_vec) :: weft_argmax
     end function
+    function weft_mean(a) bind(c, name='weft_mean')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec) :: weft_mean
+    end function
+    function weft_variance(a, ddof) bind(c, name='weft_variance')
+      import
+      type(weft_vec), value :: a
+      integer(c_int64_t), value :: ddof
+      type(weft_vec) :: weft_variance
+    end function
     function weft_gather(a, indices) bind(c, name='weft_gather')
       import
       type(weft_vec), value :: a
@@ -1244,6 +1304,16 @@ module weft_api
       type(weft_vec), intent(in), optional :: operands(*)
       integer(c_int), value :: count
       type(weft_vec) :: weft_map_list
+    end function
+    function weft_map_into_list(op, destinations, destination_count, operands, count) bind(c, &
+        name='weft_map_into_list')
+      import
+      type(weft_op), intent(in), optional :: op
+      type(weft_vec), intent(in), optional :: destinations(*)
+      integer(c_int), value :: destination_count
+      type(weft_vec), intent(in), optional :: operands(*)
+      integer(c_int), value :: count
+      integer(c_int) :: weft_map_into_list
     end function
     function weft_map_pair_list(op, first, second, operands, count) bind(c, &
         name='weft_map_pair_list')
@@ -1582,6 +1652,49 @@ module weft_api
       import
       type(weft_halo), value :: halo
     end subroutine
+  end interface
+
+  ! weft/random.h
+  interface
+    function weft_random(context, type, length, seed) bind(c, name='weft_random')
+      import
+      type(weft_context), value :: context
+      integer(c_int), value :: type
+      integer(c_int64_t), value :: length
+      integer(c_int64_t), value :: seed
+      type(weft_vec) :: weft_random
+    end function
+    function weft_random_uniform(index, seed, type) bind(c, name='weft_random_uniform')
+      import
+      type(weft_vec), value :: index
+      type(weft_vec), value :: seed
+      integer(c_int), value :: type
+      type(weft_vec) :: weft_random_uniform
+    end function
+    function weft_random_normal(index, seed, type) bind(c, name='weft_random_normal')
+      import
+      type(weft_vec), value :: index
+      type(weft_vec), value :: seed
+      integer(c_int), value :: type
+      type(weft_vec) :: weft_random_normal
+    end function
+    function weft_random_integers(index, seed, type, low, high) bind(c, &
+        name='weft_random_integers')
+      import
+      type(weft_vec), value :: index
+      type(weft_vec), value :: seed
+      integer(c_int), value :: type
+      integer(c_int64_t), value :: low
+      integer(c_int64_t), value :: high
+      type(weft_vec) :: weft_random_integers
+    end function
+    function weft_random_bits(index, seed, type) bind(c, name='weft_random_bits')
+      import
+      type(weft_vec), value :: index
+      type(weft_vec), value :: seed
+      integer(c_int), value :: type
+      type(weft_vec) :: weft_random_bits
+    end function
   end interface
 
   ! weft/csr.h

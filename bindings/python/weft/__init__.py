@@ -63,6 +63,7 @@ from ._preconditioners import (
     Inverse,
     Preconditioner,
 )
+from ._random import random, random_integers, random_normal
 from ._result import Description, Result
 from ._solve import Solver, solve
 from ._user import Function
@@ -127,6 +128,9 @@ __all__ = [
     "lstsq",
     "maximum",
     "minimum",
+    "random",
+    "random_integers",
+    "random_normal",
     "shift",
     "sin",
     "solve",

@@ -35,6 +35,7 @@ class VectorBase:
         "_is_widened",
         "_memory",
         "_readonly",
+        "_slice_of",
     )
 
     def __init__(
@@ -52,6 +53,7 @@ class VectorBase:
         self._dtype: DType = BOOL if is_bool else DTYPES[lib.weft_vec_type(handle)]
         self._is_scalar, self._readonly = is_scalar, readonly
         self._is_widened = is_widened  # a float64 scalar where NumPy has a float32
+        self._slice_of: tuple[VectorBase, int, int] | None = None  # with its start and its step
         self._memory = memory or Memory(writable=False)
 
     @classmethod

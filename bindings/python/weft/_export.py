@@ -16,12 +16,13 @@ from ._library import Finalised, lib
 class Loan(Finalised):
     """The base of an array that shares a vector's memory."""
 
-    def __init__(self, vector: VectorBase, address: int | None) -> None:
+    def __init__(self, vector: VectorBase, address: int | None, step: int) -> None:
         self._vector = vector
         self.__array_interface__ = {
             "version": 3,
             "data": (address, vector.readonly),
             "shape": vector.shape,
+            "strides": None if step == 1 else (step * vector.dtype.itemsize,),
             "typestr": vector.dtype.str,
         }
         context, loans = vector._context, vector._memory.loans
@@ -36,7 +37,8 @@ def lend(vector: VectorBase, wait: bool) -> Loan:
 
     def make() -> Loan:
         context._meet_others()
-        handle = vector._variable()
+        whole, first, step = vector._slice_of or (vector, 0, 1)
+        handle = whole._variable()
         try:
             lib.weft_acquire(handle, Access.READ, address, None)
         finally:
@@ -45,7 +47,7 @@ def lend(vector: VectorBase, wait: bool) -> Loan:
         context._lead_others()
         if wait:
             context.wait()
-        return Loan(vector, address.value)
+        return Loan(vector, (address.value or 0) + first * vector.dtype.itemsize, step)
 
     return context._perform([vector._memory], make)
 

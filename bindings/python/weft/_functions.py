@@ -1,7 +1,8 @@
 """Making vectors, and the operations on them that are not operators or methods."""
 
+import math
 from collections.abc import Callable
-from typing import SupportsIndex, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -13,7 +14,10 @@ from ._terms import choose, elementwise, type_of
 from ._types import (
     BOOL,
     CODES,
+    UINT64,
+    DType,
     Number,
+    check_number,
     common_type,
     counting,
     element_type,
@@ -25,7 +29,7 @@ from ._vector import Operand, Vector, asvector, context_of, terms_of
 Size: TypeAlias = SupportsIndex | tuple[int, ...]
 
 
-def _length_of(size: Size) -> int:
+def length_of(size: Size) -> int:
     if not isinstance(size, tuple):
         return c_count("size", size)
     if len(size) != 1:
@@ -35,7 +39,7 @@ def _length_of(size: Size) -> int:
 
 def zeros(size: Size, dtype: DTypeLike = np.float64, *, context: Context | None = None) -> Vector:
     """A vector of zeros."""
-    home, wanted, length = context_or_default(context), element_type(dtype), _length_of(size)
+    home, wanted, length = context_or_default(context), element_type(dtype), length_of(size)
     handle = home._perform([], lambda: lib.weft_vec_zeros(home._handle, CODES[wanted], length))
     return Vector(home, handle, is_bool=wanted == BOOL, memory=Memory())
 
@@ -57,12 +61,43 @@ def full(
 
 
 def arange(
-    size: SupportsIndex, dtype: DTypeLike = np.int64, *, context: Context | None = None
+    start: Any,
+    stop: Any = None,
+    step: Any = None,
+    dtype: DTypeLike | None = None,
+    *,
+    context: Context | None = None,
 ) -> Vector:
-    """0, 1, 2, ..., which takes no memory until it is written to."""
-    home, length = context_or_default(context), c_count("size", size)
-    code = CODES[counting(element_type(dtype))]
-    return Vector(home, home._perform([], lambda: lib.weft_index(home._handle, code, length)))
+    """As np.arange; or arange(size, dtype). 0, 1, 2, ... takes no memory until it is written to."""
+    if stop is not None and not isinstance(stop, Number | Vector | np.ndarray):
+        stop, dtype = None, stop
+    given = (0, start, step) if stop is None else (start, stop, step)
+    first, end, by = (1 if number is None else _plain_number(number) for number in given)
+    if by == 0:
+        raise InvalidError("the step must not be 0")
+    is_whole = all(isinstance(number, int) for number in (first, end, by))
+    wanted = counting(element_type((np.int64 if is_whole else float) if dtype is None else dtype))
+    count = -((first - end) // by) if is_whole else math.ceil((end - first) / by)
+    length, home = c_count("size", max(count, 0)), context_or_default(context)
+    if wanted.kind == "f":  # NumPy steps by the difference of the first two, once they are rounded
+        return _sequence(home, wanted, length, first, wanted.type(first + by) - wanted.type(first))
+    first, by = int(first), int(first + by) - int(first)
+    for number in (first, first + (length - 1) * by)[:length]:
+        check_number(number, wanted)
+    if (first, by) == (0, 1):
+        return _sequence(home, wanted, length, 0, 1)
+    wrapped = _sequence(home, UINT64, length, first % (1 << 64), by % (1 << 64))
+    return wrapped.astype(wanted)
+
+
+def _plain_number(number: Any) -> Any:
+    return number.item() if isinstance(number, np.generic | np.ndarray | Vector) else number
+
+
+def _sequence(home: Context, dtype: DType, length: int, first: Number, step: Number) -> Vector:
+    code = CODES[dtype]
+    index = Vector(home, home._perform([], lambda: lib.weft_index(home._handle, code, length)))
+    return index if (first, step) == (0, 1) else index * dtype.type(step) + dtype.type(first)
 
 
 def _named(function: Callable[..., Vector], name: str) -> Callable[..., Vector]:

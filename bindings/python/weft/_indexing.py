@@ -62,13 +62,16 @@ def _assign_where(vector: VectorBase, mask: VectorBase, value: Any) -> None:
 def _view(vector: V, key: slice | EllipsisType) -> V:
     if isinstance(key, EllipsisType):
         return vector
-    first, end, step = key.indices(len(vector))
-    if step != 1:
-        raise IndexError("a view has step 1; for a copy, index with a vector of integers")
-    length = max(end - first, 0)
-    if length == vector.size:
+    places = range(len(vector))[key]
+    if places == range(vector.size):
         return vector
-    return vector._like(lib.weft_vec_view(vector._variable(), first, length), False, vector._memory)
+    first, step = places.start if places else 0, places.step if len(places) > 1 else 1
+    handle = lib.weft_vec_slice(vector._variable(), first, len(places), step)
+    view = vector._like(handle, False, vector._memory)
+    whole, start, stride = vector._slice_of or (vector, 0, 1)
+    if step * stride != 1:
+        view._slice_of = whole, start + first * stride, step * stride
+    return view
 
 
 def _element(vector: V, key: Any) -> V:

@@ -129,7 +129,11 @@ def floating(dtype: DType) -> DType:
     return dtype if dtype.kind == "f" else FLOAT64
 
 
-def logical(dtype: DType) -> DType:
-    if dtype != BOOL:
-        raise TypeError(f"&, | and ~ are for bool, not for {dtype}")
+def bitwise(dtype: DType) -> DType:
+    if dtype.kind not in "biu":
+        raise TypeError(f"bit operations are for integers and bool, not for {dtype}")
     return dtype
+
+
+def shifting(dtype: DType) -> DType:
+    return dividing(bitwise(dtype))

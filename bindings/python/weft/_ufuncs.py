@@ -14,16 +14,18 @@ from ._library import Handle, lib
 from ._terms import Terms, V, apply, elementwise, predicate, reduction, result, type_of, vectors_in
 from ._types import (
     BOOL,
+    CODES,
     COMPARES_INTEGERS_EXACTLY,
     UINT64,
     DType,
     Number,
+    bitwise,
     counting,
     dividing,
     fits,
     floating,
-    logical,
     rounding,
+    shifting,
     type_of_number,
     unchanged,
 )
@@ -35,6 +37,19 @@ def _add(terms: Terms[V]) -> V:
     dtype = type_of(terms)
     call = lib.weft_or if dtype == BOOL else lib.weft_add
     return result(terms, apply(call, terms, dtype), is_bool=dtype == BOOL)
+
+
+def _invert(terms: Terms[V]) -> V:
+    return elementwise(lib.weft_not if type_of(terms) == BOOL else lib.weft_bit_not, bitwise, terms)
+
+
+def _count_bits(terms: Terms[V]) -> V:
+    """NumPy counts those of the absolute value, and gives bytes."""
+
+    def count(a: Handle) -> Handle:
+        return lib.weft_cast(lib.weft_popcount(lib.weft_abs(a)), CODES[BOOL])
+
+    return result(terms, apply(count, terms, bitwise(type_of(terms))))
 
 
 def _power(terms: Terms[V]) -> V:
@@ -108,8 +123,13 @@ UFUNCS: dict[str, Callable[[Terms[Any]], Any]] = {
     "greater_equal": partial(_compare, lib.weft_ge, operator.ge),
     "equal": partial(_compare, lib.weft_eq, operator.eq),
     "not_equal": partial(_compare, lib.weft_ne, operator.ne),
-    "bitwise_and": partial(elementwise, lib.weft_and, logical),
-    "bitwise_or": partial(elementwise, lib.weft_or, logical),
+    "bitwise_and": partial(elementwise, lib.weft_bit_and, bitwise),
+    "bitwise_or": partial(elementwise, lib.weft_bit_or, bitwise),
+    "bitwise_xor": partial(elementwise, lib.weft_bit_xor, bitwise),
+    "bitwise_count": _count_bits,
+    "invert": _invert,
+    "left_shift": partial(elementwise, lib.weft_left_shift, shifting),
+    "right_shift": partial(elementwise, lib.weft_right_shift, shifting),
     "sqrt": partial(elementwise, lib.weft_sqrt, floating),
     "exp": partial(elementwise, lib.weft_exp, floating),
     "log": partial(elementwise, lib.weft_log, floating),

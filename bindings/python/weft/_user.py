@@ -36,6 +36,10 @@ def _read_parameter(text: str) -> _Parameter:
     return _Parameter(types[0], is_table, is_result="*" in text and not is_table)
 
 
+def _array_of(handles: list[Handle]) -> Any:
+    return (ctypes.c_void_p * len(handles))(*(handle.address for handle in handles))
+
+
 class Function:
     """One function in portable C, which fuses with the operations round it.
 
@@ -66,7 +70,7 @@ class Function:
         return f"<weft.Function {self.name}>"
 
     def __call__(self, *operands: Operand) -> Any:
-        """The function on each element: a vector, or a pair if it has two results."""
+        """The function on each element: a vector, or a tuple if it has several results."""
         if len(operands) != len(self._inputs):
             raise TypeError(f"{self.name} takes {len(self._inputs)} operands, not {len(operands)}")
         terms = terms_of(*operands)
@@ -84,23 +88,24 @@ class Function:
         """a[0] op ... op a[i], for an associative function."""
         return self._combine(lib.weft_scan, a, identity, is_scalar=False)
 
-    def _map(self, terms: list[Term]) -> Vector | tuple[Vector, Vector]:
+    def _map(self, terms: list[Term]) -> Vector | tuple[Vector, ...]:
         handles = [converted(term, taken.dtype) for term, taken in zip(terms, self._inputs)]
-        operands = (ctypes.c_void_p * len(handles))(*(handle.address for handle in handles))
+        operands = _array_of(handles)
         looped = [
             term
             for term, taken in zip(terms, self._inputs)
             if isinstance(term, Vector) and not term._is_scalar and not taken.is_table
         ]
         context = context_of(terms)
-        if len(self._outputs) != 2:
+        if len(self._outputs) < 2:
             handle = lib.weft_map_list(self._op, operands, len(handles))
             return Vector(context, handle, is_scalar=not looped)
         size = looped[0].size if looped else 1
-        pair = [zeros(size, dtype, context=context) for dtype in self._outputs]
-        first, second = pair if looped else [vector._element(0) for vector in pair]
-        lib.weft_map_pair_list(self._op, first._handle, second._handle, operands, len(handles))
-        return first, second
+        made = [zeros(size, dtype, context=context) for dtype in self._outputs]
+        results = made if looped else [vector._element(0) for vector in made]
+        destinations = _array_of([vector._handle for vector in results])
+        lib.weft_map_into_list(self._op, destinations, len(results), operands, len(handles))
+        return tuple(results)
 
     def _combine(
         self, call: Callable[..., Handle], a: Operand, identity: Operand, is_scalar: bool

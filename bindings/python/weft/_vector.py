@@ -18,15 +18,14 @@ from ._export import capsule_of, lend
 from ._import import context_beside, copied
 from ._indexing import assign, get_item, set_item
 from ._libraries import library_of
-from ._library import lib
-from ._terms import elementwise, predicate, reduction, term_of, type_of
+from ._library import c_count, lib
+from ._terms import choose, elementwise, perform, predicate, reduction, term_of, type_of, vectors_in
 from ._types import (
     BOOL,
     CODES,
     Number,
     counting,
     element_type,
-    logical,
     real_array,
     unchanged,
 )
@@ -153,6 +152,9 @@ class Vector(VectorBase):
     __pow__, __rpow__, __ipow__ = _operators("power")
     __and__, __rand__, __iand__ = _operators("bitwise_and")
     __or__, __ror__, __ior__ = _operators("bitwise_or")
+    __xor__, __rxor__, __ixor__ = _operators("bitwise_xor")
+    __lshift__, __rlshift__, __ilshift__ = _operators("left_shift")
+    __rshift__, __rrshift__, __irshift__ = _operators("right_shift")
     __lt__ = _comparison("less", operator.lt)
     __le__ = _comparison("less_equal", operator.le)
     __gt__ = _comparison("greater", operator.gt)
@@ -170,7 +172,7 @@ class Vector(VectorBase):
         return UFUNCS["absolute"]([self])
 
     def __invert__(self) -> Vector:
-        return elementwise(lib.weft_not, logical, [self])
+        return UFUNCS["invert"]([self])
 
     def __matmul__(self, other: Operand) -> Vector:
         return self.dot(other) if _is_operand(other) else NotImplemented
@@ -179,43 +181,96 @@ class Vector(VectorBase):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         """Keeps `array + vector` and np.exp(vector) lazy. NumPy does the rest, on copies."""
-        if method == "__call__" and not options and ufunc.__name__ in UFUNCS:
-            return UFUNCS[ufunc.__name__](terms_of(*inputs))
-        written = inputs[:1] if method == "at" else options.get("out", ())
-        if any(isinstance(output, Vector) for output in written):
+        outputs = options.get("out", ())
+        if method == "__call__" and ufunc.__name__ in UFUNCS:
+            operation = UFUNCS[ufunc.__name__]
+            if not options:
+                return operation(terms_of(*inputs))
+            if options.keys() <= {"out", "where"} and outputs and isinstance(outputs[0], Vector):
+                return _compute_into(outputs[0], operation, inputs, options.get("where", True))
+        if method == "at" and isinstance(inputs[0], Vector):
             return NotImplemented
-        on_host = {name: _on_host(given) for name, given in options.items()}
-        return getattr(ufunc, method)(*map(_on_host, inputs), **on_host)
+        return _ufunc_on_host(getattr(ufunc, method), inputs, options)
 
     # ---- Reductions, which give scalars. np.sum(vector) and the like pass `axis` and `out`. ----
 
-    def sum(self, *, axis: int | None = None, out: None = None) -> Vector:
-        _check_reduction(axis, out)
-        return reduction(lib.weft_sum, counting, [self])
+    def sum(self, *, axis: int | None = None, out: Vector | None = None) -> Vector:
+        return self._reduce(axis, out, lambda: reduction(lib.weft_sum, counting, [self]))
 
-    def min(self, *, axis: int | None = None, out: None = None) -> Vector:
-        _check_reduction(axis, out)
-        return reduction(lib.weft_min, unchanged, [self._not_empty()])
+    def min(self, *, axis: int | None = None, out: Vector | None = None) -> Vector:
+        return self._reduce(
+            axis, out, lambda: reduction(lib.weft_min, unchanged, [self._not_empty()])
+        )
 
-    def max(self, *, axis: int | None = None, out: None = None) -> Vector:
-        _check_reduction(axis, out)
-        return reduction(lib.weft_max, unchanged, [self._not_empty()])
+    def max(self, *, axis: int | None = None, out: Vector | None = None) -> Vector:
+        return self._reduce(
+            axis, out, lambda: reduction(lib.weft_max, unchanged, [self._not_empty()])
+        )
 
-    def argmin(self, *, axis: int | None = None, out: None = None) -> Vector:
-        _check_reduction(axis, out)
-        return reduction(lib.weft_argmin, counting, [self._not_empty()])
+    def argmin(self, *, axis: int | None = None, out: Vector | None = None) -> Vector:
+        return self._reduce(
+            axis, out, lambda: reduction(lib.weft_argmin, counting, [self._not_empty()])
+        )
 
-    def argmax(self, *, axis: int | None = None, out: None = None) -> Vector:
-        _check_reduction(axis, out)
-        return reduction(lib.weft_argmax, counting, [self._not_empty()])
+    def argmax(self, *, axis: int | None = None, out: Vector | None = None) -> Vector:
+        return self._reduce(
+            axis, out, lambda: reduction(lib.weft_argmax, counting, [self._not_empty()])
+        )
 
-    def any(self, *, axis: int | None = None, out: None = None) -> Vector:
-        _check_reduction(axis, out)
-        return self._perform(lambda: reduction(lib.weft_max, unchanged, [self.astype(BOOL)]))
+    def any(self, *, axis: int | None = None, out: Vector | None = None) -> Vector:
+        return self._reduce(
+            axis, out, lambda: reduction(lib.weft_max, unchanged, [self.astype(BOOL)])
+        )
 
-    def all(self, *, axis: int | None = None, out: None = None) -> Vector:
-        _check_reduction(axis, out)
-        return self._perform(lambda: ~(~self.astype(BOOL)).any())
+    def all(self, *, axis: int | None = None, out: Vector | None = None) -> Vector:
+        return self._reduce(axis, out, lambda: ~(~self.astype(BOOL)).any())
+
+    def mean(
+        self, *, axis: int | None = None, dtype: DTypeLike | None = None, out: Vector | None = None
+    ) -> Vector:
+        return self._reduce(axis, out, lambda: reduction(lib.weft_mean, counting, [self]), dtype)
+
+    def var(
+        self,
+        *,
+        axis: int | None = None,
+        dtype: DTypeLike | None = None,
+        out: Vector | None = None,
+        ddof: int = 0,
+    ) -> Vector:
+        """The variance, which stays accurate beside a large mean."""
+        return self._reduce(axis, out, lambda: self._variance(ddof), dtype)
+
+    def std(
+        self,
+        *,
+        axis: int | None = None,
+        dtype: DTypeLike | None = None,
+        out: Vector | None = None,
+        ddof: int = 0,
+    ) -> Vector:
+        return self._reduce(axis, out, lambda: UFUNCS["sqrt"]([self._variance(ddof)]), dtype)
+
+    def _variance(self, ddof: int) -> Vector:
+        lost = c_count("ddof", ddof)
+        return reduction(lambda a: lib.weft_variance(a, lost), counting, [self])
+
+    def _reduce(
+        self,
+        axis: int | None,
+        out: Vector | None,
+        compute: Callable[[], Vector],
+        dtype: DTypeLike | None = None,
+    ) -> Vector:
+        if axis not in (None, 0, -1):
+            raise InvalidError(f"a vector has one dimension, and so no axis {axis}")
+        if out is not None and not (isinstance(out, Vector) and out._is_scalar):
+            raise TypeError("the `out` of a vector's reduction is a scalar on the device")
+        total = self._perform(lambda: compute() if dtype is None else compute().astype(dtype))
+        if out is None:
+            return total
+        assign(out, total)
+        return out
 
     def dot(self, other: Operand) -> Vector:
         if self._is_scalar or np.ndim(other) == 0:
@@ -253,11 +308,42 @@ def _on_host(given: object) -> object:
     return given.numpy() if isinstance(given, Vector) else given
 
 
-def _check_reduction(axis: int | None, out: None) -> None:
-    if axis not in (None, 0, -1):
-        raise InvalidError(f"a vector has one dimension, and so no axis {axis}")
-    if out is not None:
-        raise TypeError("a vector's reductions take no `out`")
+def _compute_into(
+    out: Vector,
+    operation: Callable[[list[Term]], Vector],
+    inputs: Sequence[Operand],
+    where: Operand,
+) -> Vector:
+    """A ufunc with `out`, as one statement."""
+    _, *terms = terms_of(out, *inputs)
+    if not vectors_in(terms):
+        terms[0] = asvector(terms[0], context=out._context)
+
+    def store() -> None:
+        value = operation(terms)
+        if where is not True:
+            value = choose(asvector(where, BOOL, context=out._context), [value, out], out._dtype)
+        assign(out, value)
+
+    perform([out, *terms], store)
+    return out
+
+
+def _ufunc_on_host(call: Callable[..., Any], inputs: Sequence[Any], options: dict[str, Any]) -> Any:
+    """Vectors among the outputs get what NumPy leaves in their copies."""
+    outputs = options.get("out", ())
+    on_host = {name: _on_host(given) for name, given in options.items()}
+    if outputs:
+        on_host["out"] = tuple(map(_on_host, outputs))
+    answer = call(*map(_on_host, inputs), **on_host)
+    if not any(isinstance(output, Vector) for output in outputs):
+        return answer
+    results = list(answer) if isinstance(answer, tuple) else [answer]
+    for k, output in enumerate(outputs):
+        if isinstance(output, Vector):
+            assign(output, results[k])
+            results[k] = output
+    return tuple(results) if isinstance(answer, tuple) else results[0]
 
 
 def asvector(

@@ -316,6 +316,9 @@ wf_buffer *wf_call_literal(wf_call *call, wf_number number, weft_type type) {
 }
 
 bool wf_call_append(wf_call *call, const wf_instruction *instruction) {
+    for (int k = 0; k < instruction->count && call->status == WEFT_OK; k++)
+        if (wf_is_indirect(instruction, k))
+            return wf_call_append_indirect(call, instruction);
     return call->status == WEFT_OK &&
            wf_call_ok(call, wf_window_append(call->window, instruction, call->name));
 }
@@ -337,8 +340,11 @@ wf_buffer *wf_call_cast(wf_call *call, wf_buffer *buffer, weft_type type) {
 }
 
 wf_buffer *wf_call_real(wf_call *call, wf_buffer *buffer) {
-    return buffer && wf_buffer_is_virtual(buffer) ? wf_apply(call, WF_COPY, buffer->type, buffer)
-                                                  : buffer;
+    if (buffer && buffer->recipe)
+        return wf_call_follow_recipe(call, buffer);
+    return buffer && (wf_buffer_is_virtual(buffer) || buffer->step)
+               ? wf_apply(call, WF_COPY, buffer->type, buffer)
+               : buffer;
 }
 
 void wf_call_poison(wf_call *call, wf_buffer *destination) {
@@ -347,6 +353,8 @@ void wf_call_poison(wf_call *call, wf_buffer *destination) {
 }
 
 wf_buffer *wf_call_materialise(wf_call *call, wf_buffer *buffer, weft_access access) {
+    if (buffer && buffer->step && access & WEFT_WRITE)
+        wf_call_refuse(call, "cannot write to a view with a step");
     buffer = wf_call_real(call, buffer);
     if (call->status != WEFT_OK)
         return NULL;

@@ -158,8 +158,19 @@ static inline int64_t wf_call_length(wf_call *call, wf_buffer *const *buffers, i
 /* Appends an instruction. */
 bool wf_call_append(wf_call *call, const wf_instruction *instruction);
 
+/* Whether a kernel cannot take buffer `k` as it is, and how wf_call_append then goes on. */
+static inline bool wf_is_indirect(const wf_instruction *instruction, int k) {
+    const wf_buffer *buffer = instruction->buffers[k];
+    return buffer->recipe || (buffer->step && instruction->whole >> k & 1);
+}
+bool wf_call_append_indirect(wf_call *call, const wf_instruction *instruction);
+
 /* Completes an instruction with one result from its operands, appends it, and gives the result. */
 wf_buffer *wf_call_compute(wf_call *call, wf_instruction *instruction, weft_type type);
+
+/* The same, but of indices and literals alone it gives a recipe, which never has memory. */
+wf_buffer *wf_call_compute_at_each_use(wf_call *call, wf_instruction *instruction, weft_type type);
+wf_buffer *wf_call_follow_recipe(wf_call *call, const wf_buffer *buffer);
 
 /* The result of an operation on up to four operands. */
 #define wf_apply(call, operation, type, ...)                                                       \
@@ -181,8 +192,13 @@ static inline wf_buffer *wf_call_apply(wf_call *call, wf_op op, weft_type type,
 /* The buffer itself if it has that type. */
 wf_buffer *wf_call_cast(wf_call *call, wf_buffer *buffer, weft_type type);
 
-/* The buffer, or for a virtual one a result with its elements. */
+/* The buffer, or for a virtual one or a view with a step, a result with its elements. */
 wf_buffer *wf_call_real(wf_call *call, wf_buffer *buffer);
+
+/* The buffer, or for a view with a step a contiguous variable with its elements, which lasts as
+ * long as the view. After writing to that, assign it to the view. An `access` of 0 promises that
+ * all of it will be overwritten. */
+wf_buffer *wf_call_stand_in(wf_call *call, wf_buffer *view, weft_access access);
 
 /* destination = value, as a statement. */
 void wf_call_assign(wf_call *call, wf_buffer *destination, wf_buffer *value);
@@ -193,7 +209,8 @@ void wf_call_poison(wf_call *call, wf_buffer *destination);
 /* Appends the product with x, and gives its result. Its kernels also read `also`, unless NULL. */
 wf_buffer *wf_call_product(wf_call *call, wf_producer *producer, wf_buffer *x, wf_buffer *also);
 
-/* Starts the work behind a buffer, and gives a buffer with its elements in memory. */
+/* Starts the work behind a buffer, and gives a buffer with its elements in memory. To write
+ * to a view with a step, materialise its stand-in. */
 wf_buffer *wf_call_materialise(wf_call *call, wf_buffer *buffer, weft_access access);
 
 /* For a materialised buffer that other code will read, where no bounds check can follow it. It may

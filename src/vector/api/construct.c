@@ -5,7 +5,8 @@
 #include "vector/api/call.h"
 
 static void identify(wf_buffer *buffer) {
-    buffer->lineage = wf_mix((uintptr_t)buffer->memory, (uint64_t)buffer->length);
+    buffer->lineage = wf_mix((uintptr_t)buffer->memory,
+                             (uint64_t)buffer->length + ((uint64_t)buffer->step << 32));
 }
 
 static wf_buffer *allocate(wf_call *call, weft_type type, int64_t length) {
@@ -126,18 +127,30 @@ weft_vec *weft_vec_wrap(weft_context *context, weft_type type, int64_t length, v
     return wf_call_return_owned(&call, buffer);
 }
 
-wf_buffer *wf_call_view(wf_call *call, wf_buffer *whole, int64_t first, int64_t length) {
+static wf_buffer *slice(wf_call *call, wf_buffer *whole, int64_t first, int64_t length,
+                        int64_t step) {
     wf_buffer *view = whole ? wf_call_make(call, WF_VARIABLE, whole->type, length) : NULL;
     if (!view)
         return NULL;
     view->root = wf_buffer_retain(whole->root);
     view->root->viewed |= length != 0; /* an empty view shares nothing */
+    if (view->length > 1) {
+        int64_t last = first + (length - 1) * step;
+        int64_t combined = step * (whole->step ? whole->step : 1);
+        view->step = combined == 1 ? 0 : combined;
+        first = combined < 0 ? last : first;
+    }
+    first = view->length || !whole->step ? wf_buffer_offset(whole, first) : 0;
     view->first = whole->first + first;
 
     /* An empty view stays inside the allocation, where the runtime can find it. */
     view->memory = whole->memory + (view->length ? (size_t)first * weft_type_size(view->type) : 0);
     identify(view);
     return view;
+}
+
+wf_buffer *wf_call_view(wf_call *call, wf_buffer *whole, int64_t first, int64_t length) {
+    return slice(call, whole, first, length, 1);
 }
 
 weft_vec *weft_vec_view(weft_vec *vector, int64_t first, int64_t length) {
@@ -150,6 +163,28 @@ weft_vec *weft_vec_view(weft_vec *vector, int64_t first, int64_t length) {
                        " elements",
                        length, first, whole->length);
     return wf_call_return_owned(&call, wf_call_view(&call, whole, first, length));
+}
+
+static bool slice_fits(int64_t whole, int64_t first, int64_t length, int64_t step) {
+    if (length <= 0)
+        return length == 0 && first >= -(step < 0) && first <= whole;
+    int64_t last;
+    return first >= 0 && first < whole && !__builtin_mul_overflow(length - 1, step, &last) &&
+           !__builtin_add_overflow(first, last, &last) && last >= 0 && last < whole;
+}
+
+weft_vec *weft_vec_slice(weft_vec *vector, int64_t first, int64_t length, int64_t step) {
+    wf_call call;
+    wf_call_begin(&call, __func__, NULL, &vector, 1);
+    wf_buffer *whole = wf_call_variable(&call, 0);
+    if (step == 0)
+        wf_call_refuse(&call, "the step must not be 0");
+    if (whole && !slice_fits(whole->length, first, length, step))
+        wf_call_refuse(&call,
+                       "%" PRId64 " elements from %" PRId64 " in steps of %" PRId64
+                       " are out of range for %" PRId64 " elements",
+                       length, first, step, whole->length);
+    return wf_call_return_owned(&call, slice(&call, whole, length ? first : 0, length, step));
 }
 
 weft_vec *weft_vec_element(weft_vec *vector, int64_t index) {

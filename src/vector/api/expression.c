@@ -85,6 +85,8 @@ static weft_vec *elementwise(const char *name, wf_op op, weft_vec *const *operan
     if (wf_op_has(op, WF_FLOATING_ONLY) && !wf_type_is_real(type))
         wf_call_refuse(&call, "needs float or double, not %s; weft_cast converts",
                        weft_type_name(type));
+    if (wf_op_has(op, WF_INTEGER_ONLY) && !wf_type_is_integer(type))
+        wf_call_refuse(&call, "needs integers, not %s", weft_type_name(type));
     wf_buffer *buffers[3];
     for (int i = 0; i < count; i++)
         buffers[i] = i < first_value ? wf_call_buffer(&call, i) : wf_call_operand(&call, i, type);
@@ -118,6 +120,13 @@ BINARY(weft_and, WF_AND)
 BINARY(weft_or, WF_OR)
 BINARY(weft_pow, WF_POW)
 BINARY(weft_atan2, WF_ATAN2)
+BINARY(weft_bit_and, WF_BIT_AND)
+BINARY(weft_bit_or, WF_BIT_OR)
+BINARY(weft_bit_xor, WF_BIT_XOR)
+BINARY(weft_left_shift, WF_LEFT_SHIFT)
+BINARY(weft_right_shift, WF_RIGHT_SHIFT)
+UNARY(weft_bit_not, WF_BIT_NOT)
+UNARY(weft_popcount, WF_POPCOUNT)
 UNARY(weft_neg, WF_NEG)
 UNARY(weft_abs, WF_ABS)
 UNARY(weft_not, WF_NOT)

@@ -123,8 +123,13 @@ static bool get_through_mirror(wf_call *call, wf_buffer *buffer, int64_t index, 
 }
 
 bool wf_call_get(wf_call *call, wf_buffer *buffer, int64_t index, wf_number *number) {
-    if (!check_host_side(call, NULL, NULL) || !wf_call_check_index(call, buffer, index) ||
-        !(buffer = wf_call_materialise(call, buffer, WEFT_READ)))
+    if (!check_host_side(call, NULL, NULL) || !wf_call_check_index(call, buffer, index))
+        return false;
+    if (buffer->step) {
+        buffer = wf_call_view(call, buffer, index, WF_NO_LOOP);
+        index = 0;
+    }
+    if (!(buffer = wf_call_materialise(call, buffer, WEFT_READ)))
         return false;
     wf_buffer *root = buffer->root;
     index += buffer->first;
@@ -209,8 +214,9 @@ static weft_status set(weft_vec *vector, int64_t index, weft_status taken, wf_nu
     else if (fits)
         upload_element(&call, element, bits);
     if (call.status != WEFT_OK) /* there may have been no memory for `element` */
-        wf_call_poison(
-            &call, &(wf_buffer){.root = whole->root, .first = whole->first + index, .length = 1});
+        wf_call_poison(&call, &(wf_buffer){.root = whole->root,
+                                           .first = whole->first + wf_buffer_offset(whole, index),
+                                           .length = 1});
     return wf_call_end(&call);
 }
 
@@ -242,7 +248,10 @@ static weft_status write_all(const char *name, weft_vec *vector, const void *hos
     wf_call call;
     wf_call_begin(&call, name, NULL, &vector, 1);
     wf_buffer *buffer = wf_call_variable(&call, 0);
-    wf_call_upload(&call, wf_call_materialise(&call, buffer, WEFT_WRITE), host, wait);
+    wf_buffer *plain = wf_call_stand_in(&call, buffer, 0);
+    wf_call_upload(&call, wf_call_materialise(&call, plain, WEFT_WRITE), host, wait);
+    if (plain != buffer)
+        wf_call_assign(&call, buffer, plain);
     wf_call_poison(&call, buffer);
     return wf_call_end(&call);
 }

@@ -1,7 +1,9 @@
 /* Maps and reductions with users' operators. */
 #include "vector/api/operator.h"
 
-_Static_assert(WEFT_MAX_OPERANDS + 2 <= WF_MAX_SLOTS, "an instruction holds any operator");
+_Static_assert(WEFT_MAX_OPERANDS + WEFT_MAX_RESULTS <= WF_MAX_SLOTS &&
+                   (int)WEFT_MAX_RESULTS <= (int)WF_MAX_RESULTS,
+               "an instruction holds any operator");
 
 /* wf_call_operand would refuse it too, without saying which of many it is. */
 static void check_type(wf_call *call, const wf_operator *user, int operand, int place,
@@ -21,9 +23,11 @@ static bool map(wf_call *call, const weft_op *op, int first, int result_count,
         wf_call_refuse(call, "operator %s takes %d operands, not %d", user->name,
                        user->operand_count, call->count - first);
     if (user && user->result_count != result_count)
-        wf_call_refuse(call, "operator %s is for %s", user->name,
-                       result_count == 1 ? "weft_map_pair, as it has two results"
-                                         : "weft_map, as it has one result");
+        wf_call_refuse(call, "operator %s is for %s, as it has %d result%s, not %d", user->name,
+                       user->result_count == 1   ? "weft_map"
+                       : user->result_count == 2 ? "weft_map_pair"
+                                                 : "weft_map_into",
+                       user->result_count, user->result_count == 1 ? "" : "s", result_count);
     if (!user || call->status != WEFT_OK)
         return false;
     wf_instruction step; /* the buffers past `count` stay unset */
@@ -78,19 +82,37 @@ weft_vec *weft_map_list(const weft_op *op, weft_vec *const *operands, int count)
     return wf_call_return(&call, result);
 }
 
+static weft_status map_into(const char *name, const weft_op *op, weft_vec *const *destinations,
+                            int outputs, weft_vec *const *operands, int count) {
+    wf_call call;
+    weft_vec *all[WF_MAX_SLOTS];
+    wf_buffer *results[WF_MAX_RESULTS], *written[WF_MAX_RESULTS];
+    for (int k = 0; k < outputs; k++)
+        all[k] = destinations[k];
+    begin(&call, name, all, outputs, operands, count);
+    for (int k = 0; k < outputs; k++)
+        written[k] = wf_call_variable(&call, k);
+    if (map(&call, op, outputs, outputs, results))
+        for (int k = 0; k < outputs; k++)
+            wf_call_assign(&call, wf_call_operand(&call, k, results[k]->type), results[k]);
+    for (int k = 0; k < outputs; k++)
+        wf_call_poison(&call, written[k]);
+    return wf_call_end(&call);
+}
+
+weft_status weft_map_into_list(const weft_op *op, weft_vec *const *destinations,
+                               int destination_count, weft_vec *const *operands, int count) {
+    if (destinations && destination_count >= 1 && destination_count <= WEFT_MAX_RESULTS)
+        return map_into("weft_map_into", op, destinations, destination_count, operands, count);
+    weft_fail(WEFT_INVALID, "weft_map_into: needs 1 to %d destinations", WEFT_MAX_RESULTS);
+
+    /* A NULL destination passes that failure on. */
+    return map_into("weft_map_into", op, (weft_vec *[]){NULL}, 1, operands, count);
+}
+
 weft_status weft_map_pair_list(const weft_op *op, weft_vec *first, weft_vec *second,
                                weft_vec *const *operands, int count) {
-    wf_call call;
-    weft_vec *all[WF_MAX_SLOTS] = {first, second};
-    wf_buffer *results[2];
-    begin(&call, "weft_map_pair", all, 2, operands, count);
-    wf_buffer *outputs[] = {wf_call_variable(&call, 0), wf_call_variable(&call, 1)};
-    if (map(&call, op, 2, 2, results))
-        for (int k = 0; k < 2; k++)
-            wf_call_assign(&call, wf_call_operand(&call, k, results[k]->type), results[k]);
-    for (int k = 0; k < 2; k++)
-        wf_call_poison(&call, outputs[k]);
-    return wf_call_end(&call);
+    return map_into("weft_map_pair", op, (weft_vec *[]){first, second}, 2, operands, count);
 }
 
 static weft_vec *reduce(const char *name, wf_op kind, const weft_op *op, weft_vec *identity,

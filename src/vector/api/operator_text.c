@@ -74,9 +74,9 @@ static weft_status add_parameter(wf_operator *user, declaration found) {
     wf_parameter_role role = WF_BY_ELEMENT;
     if (found.stars)
         role = found.global ? WF_AS_TABLE : WF_AS_RESULT;
-    if (role == WF_AS_RESULT && (user->returns || user->result_count == 2))
+    if (role == WF_AS_RESULT && (user->returns || user->result_count == WEFT_MAX_RESULTS))
         return refuse(user, "it either returns one result, or is void and has pointers to "
-                            "one or two");
+                            "at most WEFT_MAX_RESULTS");
     if (role != WF_AS_RESULT && user->operand_count == WEFT_MAX_OPERANDS)
         return refuse(user, "it has more than WEFT_MAX_OPERANDS operands");
     if (role == WF_AS_RESULT)

@@ -31,6 +31,14 @@ static bool is_written_after(const wf_window *window, int at, const wf_buffer *b
     return false;
 }
 
+/* A view with a step is copied first, which takes an instruction more. */
+static int cost_of(const wf_instruction *map) {
+    int cost = map->count;
+    for (int k = 1; k < map->count; k++)
+        cost += map->buffers[k]->step != 0;
+    return cost;
+}
+
 /* The pending map behind a result, if it can be computed again now and nothing else wants it. */
 static const wf_instruction *find_map(const fetcher *f, const wf_buffer *result, bool top) {
     const wf_window *window = f->call->window;
@@ -45,7 +53,7 @@ static const wf_instruction *find_map(const fetcher *f, const wf_buffer *result,
     const wf_instruction *map = &window->instructions[at];
 
     /* A check of indices has to see all of them, not only those that are fetched. */
-    if (!wf_op_is_plain(map->op) || map->result_count != 1 || map->count > f->budget ||
+    if (!wf_op_is_plain(map->op) || map->result_count != 1 || cost_of(map) > f->budget ||
         result->unchecked)
         return NULL;
     for (int k = 1; k < map->count; k++) {
@@ -61,7 +69,7 @@ static const wf_instruction *find_map(const fetcher *f, const wf_buffer *result,
 static wf_buffer *fetch_from(fetcher *f, wf_buffer *source, bool may_recompute, bool top);
 
 static wf_buffer *recompute(fetcher *f, wf_instruction map) {
-    f->budget -= map.count;
+    f->budget -= cost_of(&map);
     for (int k = 1; k < map.count; k++)
         if (!(map.whole >> k & 1))
             map.buffers[k] = fetch_from(f, map.buffers[k], true, false);
@@ -75,6 +83,8 @@ static wf_buffer *fetch_from(fetcher *f, wf_buffer *source, bool may_recompute, 
         if (f->sources[i] == source)
             return f->fetched[i];
     const wf_instruction *map = may_recompute && !source->scalar ? find_map(f, source, top) : NULL;
+    if (source->recipe && !source->scalar && cost_of(source->recipe) <= f->budget)
+        map = source->recipe;
     wf_buffer *fetched;
     if (map) {
         fetched = recompute(f, *map);

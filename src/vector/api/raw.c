@@ -20,7 +20,10 @@ static weft_status acquire(weft_vec *vector, weft_access access, bool exposes, v
     wf_call_begin(&call, "weft_acquire", NULL, &vector, 1);
     if (!memory)
         wf_call_refuse(&call, "`memory` is NULL");
-    wf_buffer *buffer = wf_call_materialise(&call, lendable(&call, access), access);
+    wf_buffer *given = lendable(&call, access);
+    wf_buffer *buffer = wf_call_materialise(&call, wf_call_stand_in(&call, given, access), access);
+    if (buffer && buffer != given)
+        wf_call_ok(&call, wf_buffer_check_loans(given, call.name));
     if (buffer && weft_stream_is_recording(call.window->stream))
         wf_call_ok(&call, wf_access_sets_add(call.window, buffer, access));
     else if (buffer && access & WEFT_READ)
@@ -28,9 +31,11 @@ static weft_status acquire(weft_vec *vector, weft_access access, bool exposes, v
     if (buffer && memory && call.status == WEFT_OK) {
         if (exposes)
             wf_buffer_expose(call.layer, buffer->root);
-        buffer->lent = access;
-        buffer->next = buffer->root->loans;
-        buffer->root->loans = buffer;
+        if (given != buffer)
+            wf_buffer_expose(call.layer, given->root); /* only then are its loans looked at */
+        given->lent = access;
+        given->next = given->root->loans;
+        given->root->loans = given;
         *memory = buffer->memory;
         if (stream)
             *stream = call.window->stream;
@@ -47,6 +52,14 @@ weft_status wf_vec_lend(weft_vec *vector, weft_access access, void **memory) {
     return acquire(vector, access, false, memory, NULL);
 }
 
+static void finish_writing(wf_call *call, wf_buffer *buffer) {
+    wf_window_overwrite(call->window, buffer->step ? buffer->stand_in : buffer, 0);
+    if (buffer->step) {
+        wf_call_assign(call, buffer, buffer->stand_in);
+        wf_call_poison(call, buffer);
+    }
+}
+
 /* With `done` false, the work that was to write the memory has failed. */
 static weft_status restore(const char *name, weft_vec *vector, bool done) {
     wf_call call;
@@ -56,7 +69,7 @@ static weft_status restore(const char *name, weft_vec *vector, bool done) {
         bool written = buffer->lent & WEFT_WRITE;
         wf_loan_end(buffer);
         if (written && done)
-            wf_window_overwrite(call.window, buffer, 0);
+            finish_writing(&call, buffer);
         else if (written && !weft_stream_is_recording(call.window->stream))
             wf_poison(call.layer, buffer);
     } else {

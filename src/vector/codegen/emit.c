@@ -7,7 +7,7 @@
 #include "vector/distributed/product.h"
 
 extern const char wf_fused_common[], wf_fused_simd[], wf_fused_simd_main[], wf_fused_simt[],
-    wf_fused_simt_main[];
+    wf_fused_simt_main[], wf_fused_random[], wf_fused_normal[];
 
 static bool is_simd(const wf_emitter *e) {
     return e->device->device_class == WEFT_SIMD;
@@ -63,7 +63,7 @@ static void list_arguments(const wf_emitter *e, const char *list, bool scalar, u
     wf_text_printf(e->text, "#define WEFT_%s(X)", list);
     for (int i = 0; i < e->kernel->argument_count; i++) {
         wf_slot slot = slot_of(e, i);
-        if (slot.scalar == scalar && e->kernel->arguments[i].uses & use)
+        if (slot.scalar == scalar && e->kernel->arguments[i].uses & use && !wf_slot_has_step(slot))
             wf_text_printf(e->text, " X(%s, a%d, %d)", weft_type_name(slot.type), i,
                            (int)wf_min(slot.alignment, pack * (int)weft_type_size(slot.type)));
     }
@@ -114,8 +114,8 @@ static void list_uniforms(const wf_emitter *e) {
             continue;
         for (int k = 0; k < step->result_count; k++)
             wf_text_printf(e->text, " X(%s, %c%d)",
-                           weft_type_name(e->program->slots[step->slots[k]].type), "vw"[k],
-                           wf_emit_number(e, i));
+                           weft_type_name(e->program->slots[step->slots[k]].type),
+                           wf_result_letter(k), wf_emit_number(e, i));
     }
     wf_text_append(e->text, "\n");
 }
@@ -138,6 +138,8 @@ static void write_parameter_type(const wf_emitter *e, int i) {
         wf_text_append(e->text, e->producer->loop.param_types[past - 1]);
     } else if (past == 0) {
         wf_text_append(e->text, "WEFT_GLOBAL weft_produced *");
+    } else if (e->kernel->arguments[i].uses & WF_ITS_STEP) {
+        wf_text_append(e->text, "int64_t");
     } else if (slot_of(e, i).kind == WF_SLOT_LITERAL) {
         weft_type type = wf_real_type(slot_of(e, i).type);
         wf_text_append(e->text, wf_type_is_integer(type) ? "int64_t" : weft_type_name(type));
@@ -165,6 +167,16 @@ static void list_parameters(const wf_emitter *e) {
     wf_text_append(e->text, "\n");
 }
 
+static void write_generators(const wf_emitter *e) {
+    bool draws = false, draws_normals = false;
+    for (int i = 0; i < e->program->step_count; i++) {
+        draws |= is_own(e, i) && wf_op_has(e->program->steps[i].op, WF_DRAWS);
+        draws_normals |= is_own(e, i) && e->program->steps[i].op == WF_RANDOM_NORMAL;
+    }
+    wf_text_append(e->text, draws ? wf_fused_random : "");
+    wf_text_append(e->text, draws_normals ? wf_fused_normal : "");
+}
+
 static void write_entry(const wf_emitter *e) {
     wf_tiling tiling = tiling_of(e);
     if (is_simd(e))
@@ -190,6 +202,7 @@ weft_status wf_emit_kernel(const wf_emitter *emitter) {
         list_totals(e, "TOTAL_NUMBERS", true);
     list_scans(e);
     wf_text_append(e->text, wf_fused_common);
+    write_generators(e);
     wf_emit_functions(e);
     wf_text_append(e->text, is_simd(e) ? wf_fused_simd : wf_fused_simt);
     if (e->phase != WF_ONLY_PHASE)

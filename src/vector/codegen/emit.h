@@ -29,6 +29,11 @@ void wf_emit_operator(wf_text *text, const wf_operator *user, int number);
  */
 int wf_emit_number(const wf_emitter *emitter, int step);
 
+/* What the names of a step's results start with. */
+static inline char wf_result_letter(int k) {
+    return "vwxyzqrs"[k];
+}
+
 /* The type of the terms that a reduction or a scan combines. */
 weft_type wf_term_type(const wf_program *program, const wf_step *step);
 

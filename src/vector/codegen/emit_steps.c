@@ -97,7 +97,7 @@ static void name_operand(const wf_emitter *e, int i, int k, place where, char na
     int argument = wf_kernel_argument(e->kernel, step->slots[k]);
     if (writer != WF_NO_STEP)
         snprintf(name, 48, "%s%c%d", slot.scalar && where == IN_LOOP ? "f->" : "",
-                 e->program->steps[writer].slots[0] == step->slots[k] ? 'v' : 'w',
+                 wf_result_letter(wf_step_result(&e->program->steps[writer], step->slots[k])),
                  wf_emit_number(e, writer));
     else if (wf_type_is_complex(slot.type) &&
              (slot.kind == WF_SLOT_INDEX || slot.kind == WF_SLOT_LITERAL))
@@ -108,6 +108,8 @@ static void name_operand(const wf_emitter *e, int i, int k, place where, char na
         snprintf(name, 48, "((%s)f->a%d)", weft_type_name(slot.type), argument);
     else if (wf_step_is_whole(step, k))
         snprintf(name, 48, "f->a%d", argument);
+    else if (wf_slot_has_step(slot))
+        snprintf(name, 48, "WEFT_STEPPED(a%d, a%d)", argument, argument + 1);
     else if (slot.scalar)
         snprintf(name, 48, "%sa%d", where == AFTER_LOOP ? "scalars->" : "f->scalars.", argument);
     else
@@ -160,7 +162,7 @@ static void call_operator(const wf_emitter *e, int i, const operands *given) {
     for (int p = 0, operand = 0, result = 0; p < user->parameter_count; p++) {
         wf_text_append(e->text, p ? ", " : "");
         if (user->parameters[p].role == WF_AS_RESULT)
-            wf_text_printf(e->text, "&%c%d", result++ ? 'w' : 'v', wf_emit_number(e, i));
+            wf_text_printf(e->text, "&%c%d", wf_result_letter(result++), wf_emit_number(e, i));
         else
             wf_text_append(e->text, given->names[operand++]);
     }
@@ -182,7 +184,8 @@ static void write_value(const wf_emitter *e, int i, place where) {
     if (user && !user->returns) {
         for (int k = 0; k < step->result_count; k++)
             wf_text_printf(e->text, "    %s %c%d = %s;\n", weft_type_name(user->results[k]),
-                           "vw"[k], number, wf_type_is_complex(user->results[k]) ? "{0, 0}" : "0");
+                           wf_result_letter(k), number,
+                           wf_type_is_complex(user->results[k]) ? "{0, 0}" : "0");
         wf_text_append(e->text, "    ");
     } else {
         wf_text_printf(e->text, "    const %s v%d = ", weft_type_name(given.result_type), number);
@@ -200,11 +203,16 @@ static void write_value(const wf_emitter *e, int i, place where) {
 
 static void write_stores(const wf_emitter *e, int i, const char *before, const char *after) {
     const wf_step *step = &e->program->steps[i];
-    for (int k = 0; k < step->result_count; k++)
-        if (e->schedule->places[i].stores[k] && !wf_step_is_whole(step, k))
-            wf_text_printf(e->text, "    %sa%d%s = %c%d;\n", before,
-                           wf_kernel_argument(e->kernel, step->slots[k]), after, "vw"[k],
-                           wf_emit_number(e, i));
+    for (int k = 0; k < step->result_count; k++) {
+        if (!e->schedule->places[i].stores[k] || wf_step_is_whole(step, k))
+            continue;
+        int argument = wf_kernel_argument(e->kernel, step->slots[k]);
+        if (wf_slot_has_step(e->program->slots[step->slots[k]]))
+            wf_text_printf(e->text, "    WEFT_STEPPED(a%d, a%d)", argument, argument + 1);
+        else
+            wf_text_printf(e->text, "    %sa%d%s", before, argument, after);
+        wf_text_printf(e->text, " = %c%d;\n", wf_result_letter(k), wf_emit_number(e, i));
+    }
 }
 
 static void write_prepare(const wf_emitter *e) {
@@ -228,8 +236,8 @@ static void write_prepare(const wf_emitter *e) {
             continue;
         write_value(e, i, BEFORE_LOOP);
         for (int k = 0; k < step->result_count; k++)
-            wf_text_printf(e->text, "    f->%c%d = %c%d;\n", "vw"[k], wf_emit_number(e, i), "vw"[k],
-                           wf_emit_number(e, i));
+            wf_text_printf(e->text, "    f->%c%d = %c%d;\n", wf_result_letter(k),
+                           wf_emit_number(e, i), wf_result_letter(k), wf_emit_number(e, i));
     }
     wf_text_append(e->text, "}\n");
 }

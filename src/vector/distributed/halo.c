@@ -243,11 +243,12 @@ weft_status wf_halo_begin_add(weft_halo *halo, weft_vec *ghosts) {
     if (!from)
         return wf_call_end(&call);
     check_ghosts(&call, halo, from);
-    wf_instruction pack = {.op = WF_COPY,
-                           .result_count = 1,
-                           .count = 2,
-                           .length = from->length,
-                           .buffers = {halo->ghost_operand, from}};
+    wf_instruction pack = {
+        .op = WF_COPY,
+        .result_count = 1,
+        .count = 2,
+        .length = from->length,
+        .buffers = {halo->ghost_operand, from->recipe ? wf_call_real(&call, from) : from}};
     if (call.status == WEFT_OK)
         wf_call_ok(&call, send(call.window, halo, &pack, call.name));
     return wf_call_end(&call);

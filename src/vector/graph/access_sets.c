@@ -128,8 +128,9 @@ static bool is_covered(const wf_access_sets *sets, int input) {
     for (int i = 0; i < input; i++) {
         const wf_buffer *outer = sets->items[i].buffer;
         if (!sets->items[i].is_input && outer->root == inner->root &&
+            (wf_buffer_gap(outer) == 1 || wf_buffers_coincide(outer, inner)) &&
             outer->first <= inner->first &&
-            outer->first + outer->length >= inner->first + inner->length)
+            outer->first + wf_buffer_span(outer) >= inner->first + wf_buffer_span(inner))
             return true;
     }
     return false;

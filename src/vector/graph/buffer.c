@@ -43,7 +43,17 @@ static void destroy_root(wf_layer *layer, wf_buffer *root) {
     }
 }
 
+static void destroy_recipe(wf_layer *layer, wf_instruction *recipe) {
+    for (int k = 1; k < recipe->count; k++)
+        wf_buffer_release(layer, recipe->buffers[k]);
+    free(recipe);
+}
+
 void wf_buffer_destroy(wf_layer *layer, wf_buffer *buffer) {
+    if (buffer->recipe)
+        destroy_recipe(layer, buffer->recipe);
+    if (buffer->stand_in)
+        wf_buffer_release(layer, buffer->stand_in);
     if (buffer->space)
         weft_space_release(buffer->space);
     if (buffer->root == buffer)
@@ -59,16 +69,27 @@ void wf_buffer_destroy(wf_layer *layer, wf_buffer *buffer) {
     layer->spare_count++;
 }
 
+static uintptr_t end_of(const wf_buffer *buffer) {
+    return (uintptr_t)buffer->memory +
+           (size_t)wf_buffer_span(buffer) * weft_type_size(buffer->type);
+}
+
+/* As the odd and the even elements do. */
+static bool interleave(const wf_buffer *a, const wf_buffer *b) {
+    return a->step && a->root == b->root && wf_buffer_gap(a) == wf_buffer_gap(b) &&
+           (a->first - b->first) % a->step != 0;
+}
+
 bool wf_buffers_overlap(const wf_buffer *a, const wf_buffer *b) {
     uintptr_t a_start = (uintptr_t)a->memory;
     uintptr_t b_start = (uintptr_t)b->memory;
-    return a_start && b_start && a->length && b->length && a_start < b_start + wf_buffer_bytes(b) &&
-           b_start < a_start + wf_buffer_bytes(a);
+    return a_start && b_start && a->length && b->length && a_start < end_of(b) &&
+           b_start < end_of(a) && !interleave(a, b);
 }
 
 bool wf_buffers_coincide(const wf_buffer *a, const wf_buffer *b) {
     return a->memory == b->memory && a->length == b->length && a->type == b->type &&
-           a->scalar == b->scalar;
+           a->scalar == b->scalar && a->step == b->step;
 }
 
 void wf_buffer_expose(wf_layer *layer, wf_buffer *root) {

@@ -56,13 +56,28 @@ static inline size_t wf_buffer_bytes(const wf_buffer *buffer) {
     return (size_t)buffer->length * weft_type_size(buffer->type);
 }
 
+/* The distance between neighbours, in elements. */
+static inline int64_t wf_buffer_gap(const wf_buffer *buffer) {
+    return buffer->step < 0 ? -buffer->step : buffer->step + !buffer->step;
+}
+
+/* The root's elements from the buffer's lowest to its highest. */
+static inline int64_t wf_buffer_span(const wf_buffer *buffer) {
+    return buffer->step ? (buffer->length - 1) * wf_buffer_gap(buffer) + 1 : buffer->length;
+}
+
+/* How far above the lowest element that one lies. */
+static inline int64_t wf_buffer_offset(const wf_buffer *buffer, int64_t index) {
+    return (buffer->step < 0 ? buffer->length - 1 - index : index) * wf_buffer_gap(buffer);
+}
+
 /* The length, or WF_NO_LOOP for a scalar. */
 static inline int64_t wf_buffer_extent(const wf_buffer *buffer) {
     return buffer->scalar ? WF_NO_LOOP : buffer->length;
 }
 
 static inline bool wf_buffer_is_virtual(const wf_buffer *buffer) {
-    return buffer->kind == WF_LITERAL || buffer->kind == WF_INDEX;
+    return buffer->kind >= WF_LITERAL;
 }
 
 bool wf_buffers_overlap(const wf_buffer *a, const wf_buffer *b);

@@ -7,7 +7,7 @@
 #include "base/types.h"
 
 /* An instruction's results and operands together. */
-enum { WF_MAX_SLOTS = 14 };
+enum { WF_MAX_RESULTS = 8, WF_MAX_SLOTS = 20 };
 
 typedef enum wf_op {
     WF_COPY,
@@ -51,6 +51,18 @@ typedef enum wf_op {
     WF_CONJ,
     WF_MUL_BY_REAL, /* (complex, real), as is the next */
     WF_DIV_BY_REAL,
+    WF_BIT_AND,
+    WF_BIT_OR,
+    WF_BIT_XOR,
+    WF_BIT_NOT,
+    WF_LEFT_SHIFT,
+    WF_RIGHT_SHIFT,
+    WF_POPCOUNT,
+    WF_RANDOM_BITS,    /* (index, seed) */
+    WF_RANDOM_UNIFORM, /* (index, seed) */
+    WF_RANDOM_NORMAL,  /* (index, seed) */
+    WF_RANDOM_INTEGER, /* (index, seed, least, count of values) */
+
     WF_NORM_OF, /* (small, middling, large): the norm from three sums of squares */
     WF_CHUNK,   /* (index, shift): which chunk of a scan holds the index */
     WF_CHECKED, /* (index, length, fault table, entry): the index, or 0 and a fault */
@@ -79,7 +91,9 @@ typedef enum wf_op_trait {
     WF_FLOATING_ONLY = 1 << 0,
     WF_ACCUMULATES = 1 << 1, /* a reduction or a scan */
     WF_IN_ORDER = 1 << 2,    /* its terms may not be swapped */
-    WF_RANKS = 1 << 3        /* it gives the index of the winning term */
+    WF_RANKS = 1 << 3,       /* it gives the index of the winning term */
+    WF_INTEGER_ONLY = 1 << 4,
+    WF_DRAWS = 1 << 5 /* random numbers */
 } wf_op_trait;
 
 /* In a spelling, $0 to $3 are the operands, $T is the result's type, $U an unsigned type in which
@@ -118,7 +132,7 @@ typedef struct wf_operator {
     uint64_t body_hash;
     bool returns;
     int result_count, operand_count, parameter_count;
-    weft_type results[2];
+    weft_type results[WF_MAX_RESULTS];
     struct {
         weft_type type;
         wf_parameter_role role;

@@ -11,6 +11,7 @@ typedef struct wf_poisoned_range {
     struct wf_poisoned_range *next;
     int64_t first, last;
     weft_status status;
+    int64_t gap; /* of the view that was poisoned, which overwrites all that it has spoiled */
     char message[];
 } wf_poisoned_range;
 
@@ -36,7 +37,7 @@ static wf_poisoned_range *range_new(int64_t first, int64_t last, weft_status sta
     size_t bytes = strlen(message) + 1;
     wf_poisoned_range *range = malloc(sizeof *range + bytes);
     if (range) {
-        *range = (wf_poisoned_range){next, first, last, status};
+        *range = (wf_poisoned_range){next, first, last, status, 1};
         memcpy(range->message, message, bytes);
     }
     return range;
@@ -44,7 +45,12 @@ static wf_poisoned_range *range_new(int64_t first, int64_t last, weft_status sta
 
 /* An empty buffer counts as one element, so that it can be poisoned too. */
 static int64_t end_of(const wf_buffer *buffer) {
-    return buffer->first + (buffer->root->length ? buffer->length : 1);
+    return buffer->first + (buffer->root->length ? wf_buffer_span(buffer) : 1);
+}
+
+static bool is_range_of(const wf_poisoned_range *range, const wf_buffer *buffer) {
+    return range->first == buffer->first && range->last == end_of(buffer) &&
+           range->gap == wf_buffer_gap(buffer);
 }
 
 void wf_poison(wf_layer *layer, wf_buffer *buffer) {
@@ -54,15 +60,19 @@ void wf_poison(wf_layer *layer, wf_buffer *buffer) {
     wf_buffer_changed(layer, buffer);
     wf_poisoned_range **link = &buffer->root->poisoned;
     for (; *link; link = &(*link)->next)
-        if ((*link)->first <= buffer->first && (*link)->last >= end_of(buffer))
+        if ((*link)->first <= buffer->first && (*link)->last >= end_of(buffer) &&
+            ((*link)->gap <= 1 || is_range_of(*link, buffer)))
             return;
     *link = range_new(buffer->first, end_of(buffer), weft_error_status(), message, NULL);
-    if (!*link)
+    if (*link)
+        (*link)->gap = wf_buffer_gap(buffer);
+    else
         *link = &undescribed;
 }
 
 /* Takes [first, last) out of a range that reaches past it on one side or both. */
 static void trim(wf_poisoned_range *range, int64_t first, int64_t last) {
+    range->gap = 1;
     if (range->first >= first) {
         range->first = last;
         return;
@@ -98,10 +108,10 @@ void wf_poison_clear(wf_layer *layer, wf_buffer *buffer) {
     else if (root->bounds_check && !root->bounds_check->window)
         resolve_unchecked(layer, root);
     int64_t first = buffer->first;
-    int64_t last = end_of(buffer);
+    int64_t last = wf_buffer_gap(buffer) == 1 ? end_of(buffer) : first; /* all overwritten */
     for (wf_poisoned_range **link = &root->poisoned; *link;) {
         wf_poisoned_range *range = *link;
-        if (whole || (range->first >= first && range->last <= last)) {
+        if (whole || (range->first >= first && range->last <= last) || is_range_of(range, buffer)) {
             *link = range->next;
             if (range != &undescribed)
                 free(range);

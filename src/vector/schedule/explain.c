@@ -70,7 +70,8 @@ static void describe(const wf_plan *plan, const wf_stage *stage, wf_text *steps,
         if (place->kernel != stage->kernel.index)
             continue;
         write_step(steps, &plan->program, i);
-        wf_text_append(steps, place->stores[0] || place->stores[1] ? ", stored\n" : "\n");
+        wf_text_append(steps,
+                       memchr(place->stores, true, sizeof place->stores) ? ", stored\n" : "\n");
         if (place->reason > WF_USES)
             write_reason(reasons, plan, i);
     }

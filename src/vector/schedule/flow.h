@@ -24,7 +24,7 @@ enum { WF_NO_STEP = -1 };
 
 typedef struct wf_flow_step {
     bool needed;
-    bool lasts[2]; /* whether each result must reach memory, whoever reads it here */
+    bool lasts[WF_MAX_RESULTS]; /* whether each result must reach memory, whoever reads it here */
 
     /* For an operand, the step that wrote it. For a result, the next step that writes it. */
     int16_t links[WF_MAX_SLOTS];

@@ -5,7 +5,7 @@
 #include "base/util.h"
 
 /* What a call of a user's operator, or of a maths routine, is guessed to cost. */
-enum { CALL_WEIGHT = 12 };
+enum { CALL_WEIGHT = 12, DRAW_WEIGHT = 48 };
 
 int wf_kernel_argument(const wf_kernel *kernel, int slot) {
     for (int i = 0; i < kernel->argument_count; i++)
@@ -14,11 +14,14 @@ int wf_kernel_argument(const wf_kernel *kernel, int slot) {
     return -1;
 }
 
-static void use(wf_kernel *kernel, int slot, unsigned uses) {
+static void use(wf_kernel *kernel, const wf_program *program, int slot, unsigned uses) {
     int at = wf_kernel_argument(kernel, slot);
     if (at < 0) {
         at = kernel->argument_count++;
         kernel->arguments[at] = (wf_argument){(uint16_t)slot, 0};
+        if (wf_slot_has_step(program->slots[slot]))
+            kernel->arguments[kernel->argument_count++] =
+                (wf_argument){(uint16_t)slot, WF_ITS_STEP};
     }
     kernel->arguments[at].uses |= (uint16_t)uses;
 }
@@ -43,11 +46,21 @@ static void add_arguments(wf_kernel *kernel, const wf_schedule *schedule, int i)
             continue;
         bool loaded = slot.kind != WF_SLOT_LITERAL && !wf_step_is_whole(step, k);
         bool early = slot.kind != WF_SLOT_LITERAL && slot.scalar && kernel->feeds_loop[i];
-        use(kernel, step->slots[k], (loaded ? WF_LOADED : 0) | (early ? WF_BEFORE_LOOP : 0));
+        use(kernel, schedule->program, step->slots[k],
+            (loaded ? WF_LOADED : 0) | (early ? WF_BEFORE_LOOP : 0));
     }
     for (int k = 0; k < step->result_count; k++)
         if (schedule->places[i].stores[k])
-            use(kernel, step->slots[k], wf_step_is_whole(step, k) ? WF_FILLED : WF_STORED);
+            use(kernel, schedule->program, step->slots[k],
+                wf_step_is_whole(step, k) ? WF_FILLED : WF_STORED);
+}
+
+/* Neighbours share the generator's output, so they go in packs as if they were loaded. */
+static void add_draw(wf_kernel *kernel, const wf_program *program, const wf_step *step) {
+    kernel->weight += DRAW_WEIGHT;
+    if (step->op != WF_RANDOM_INTEGER)
+        kernel->widest = (int)wf_max(kernel->widest,
+                                     (int64_t)weft_type_size(program->slots[step->slots[0]].type));
 }
 
 static void add_loop_step(wf_kernel *kernel, const wf_program *program, int i) {
@@ -59,6 +72,8 @@ static void add_loop_step(wf_kernel *kernel, const wf_program *program, int i) {
     kernel->in_order |= wf_op_has(step->op, WF_IN_ORDER);
     bool calls = wf_step_operator(step) || wf_op_has(step->op, WF_FLOATING_ONLY);
     kernel->weight += calls ? CALL_WEIGHT : 1;
+    if (wf_op_has(step->op, WF_DRAWS))
+        add_draw(kernel, program, step);
     for (int k = 0; k < step->count; k++) {
         weft_type type = program->slots[step->slots[k]].type;
         int size = (int)weft_type_size(type);
@@ -90,7 +105,8 @@ static void weigh_argument(wf_kernel *kernel, const wf_schedule *schedule, wf_ar
         kernel->loads += loaded;
         kernel->stores += stored;
         kernel->element_bytes += (loaded + stored) * size;
-        kernel->widest = (int)wf_max(kernel->widest, size);
+        if (!wf_slot_has_step(slot))
+            kernel->widest = (int)wf_max(kernel->widest, size);
     }
 }
 

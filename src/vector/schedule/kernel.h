@@ -9,7 +9,8 @@ typedef enum wf_argument_use {
     WF_STORED = 1 << 1,      /* the same */
     WF_FILLED = 1 << 2,      /* written whole */
     WF_BEFORE_LOOP = 1 << 3, /* a scalar that the loop needs */
-    WF_LAST_USE = 1 << 4     /* a temporary that no later kernel reads */
+    WF_LAST_USE = 1 << 4,    /* a temporary that no later kernel reads */
+    WF_ITS_STEP = 1 << 8     /* the step of the view that is the argument before */
 } wf_argument_use;
 
 typedef struct wf_argument {

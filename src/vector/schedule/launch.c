@@ -173,6 +173,10 @@ static weft_status bind_arguments(launch *l, wf_window *window) {
     for (int i = 0; i < kernel->argument_count; i++) {
         wf_buffer *buffer = l->layer->builder->buffers[kernel->arguments[i].slot];
         weft_arg *arg = &l->args[WF_FIXED_ARGUMENTS + i];
+        if (kernel->arguments[i].uses & WF_ITS_STEP) {
+            *arg = number_arg((uint64_t)buffer->step, sizeof(int64_t));
+            continue;
+        }
         if (buffer->kind == WF_LITERAL) {
             bool widens = wf_type_is_integer(buffer->type);
             size_t size = wf_traits_of(wf_real_type(buffer->type))->size;

@@ -7,12 +7,14 @@
 #include "vector/graph/buffer.h"
 #include "vector/graph/window.h"
 
-_Static_assert(sizeof(wf_step) == 56, "padding would make equal steps differ");
+_Static_assert(sizeof(wf_step) == 72, "padding would make equal steps differ");
 _Static_assert(sizeof(wf_slot) == sizeof(uint32_t), "a slot is hashed as one word");
 
 static wf_slot slot_for(const wf_layer *layer, const wf_buffer *buffer) {
     wf_slot slot = {WF_SLOT_MEMORY, (uint8_t)buffer->type, buffer->scalar, 16};
-    if (buffer->memory) {
+    if (buffer->step) {
+        slot.alignment = 0;
+    } else if (buffer->memory) {
         if ((uintptr_t)buffer->memory % 16 != 0 && !buffer->scalar &&
             layer->device->device_class == WEFT_SIMT)
             slot.alignment = (uint8_t)weft_type_size(wf_real_type(buffer->type));
@@ -58,7 +60,7 @@ static uint64_t fill_step(wf_program_builder *builder, uint64_t serial, wf_step 
     step->op = (uint16_t)instruction->op;
     step->result_count = (uint16_t)instruction->result_count;
     step->count = (uint16_t)count;
-    step->whole = (uint16_t)instruction->whole;
+    step->whole = instruction->whole;
     step->loop = number_loop(builder, instruction->length);
     uint64_t hash = step->producer.low + ((uint64_t)instruction->op << 16) + step->loop;
     for (int k = 0; k < count; k++) {

@@ -17,8 +17,12 @@ typedef enum wf_slot_kind {
 typedef struct wf_slot {
     uint8_t kind, type;
     uint8_t scalar;
-    uint8_t alignment; /* of its address, up to 16, where that changes the kernel */
+    uint8_t alignment; /* of its address, up to 16, where that changes the kernel; 0 with a step */
 } wf_slot;
+
+static inline bool wf_slot_has_step(wf_slot slot) {
+    return slot.alignment == 0;
+}
 
 enum { WF_SCALAR_STEP = 0 };
 
@@ -30,9 +34,9 @@ typedef struct wf_step {
     };
     uint16_t op;
     uint16_t result_count, count;
-    uint16_t whole;
     uint16_t loop; /* equal for equal lengths; WF_SCALAR_STEP where there is no loop */
-    uint16_t unused;
+    uint32_t whole;
+    uint32_t unused;
     uint16_t slots[WF_MAX_SLOTS];
 } wf_step;
 
@@ -81,6 +85,14 @@ static inline int wf_step_totals(const wf_program *program, const wf_step *step)
     bool has_two =
         wf_op_has(step->op, WF_RANKS) || program->slots[step->slots[0]].type == WEFT_C128;
     return wf_op_has(step->op, WF_ACCUMULATES) ? 1 + has_two : 0;
+}
+
+/* Which of the step's results the slot is. */
+static inline int wf_step_result(const wf_step *step, int slot) {
+    int k = 0;
+    while (step->slots[k] != slot)
+        k++;
+    return k;
 }
 
 static inline const wf_operator *wf_step_operator(const wf_step *step) {

@@ -57,10 +57,10 @@ static kernel_contents contents_of(scheduler *s, int kernel) {
             found.loop = step->loop;
         }
         for (int k = 0; k < step->count; k++) {
-            bool is_new = meet(s, step->slots[k]);
-            found.slots += is_new;
-            found.arguments +=
-                is_new && s->program->slots[step->slots[k]].kind != WF_SLOT_TEMPORARY;
+            wf_slot slot = s->program->slots[step->slots[k]];
+            int added = meet(s, step->slots[k]) ? 1 + wf_slot_has_step(slot) : 0;
+            found.slots += added;
+            found.arguments += slot.kind != WF_SLOT_TEMPORARY ? added : 0;
         }
         found.totals += wf_step_totals(s->program, step);
         found.producers += step->op == WF_PRODUCE;
@@ -160,8 +160,8 @@ static void mark_stores(scheduler *s) {
         for (int k = step->result_count; k < step->count; k++) {
             int writer = flow->links[k];
             if (writer != WF_NO_STEP && wf_forwarder(s->schedule, i, k) == WF_NO_STEP)
-                s->places[writer].stores[s->program->steps[writer].slots[0] != step->slots[k]] =
-                    true;
+                s->places[writer]
+                    .stores[wf_step_result(&s->program->steps[writer], step->slots[k])] = true;
         }
     }
 }

@@ -12,11 +12,11 @@
 enum { WF_MOST_KERNEL_SLOTS = WEFT_MAX_ARGS - WF_PRODUCER_MAX_PARAMS - 8, WF_NO_KERNEL = -1 };
 
 typedef struct wf_step_placement {
-    int kernel;     /* WF_NO_KERNEL for a step that nothing needs */
-    bool late;      /* its result exists only once the kernel's loop is over */
-    bool stores[2]; /* for each result */
-    wf_tie reason;  /* why it is not in the kernel before */
-    int cause;      /* the step that the reason is about, or WF_NO_STEP */
+    int kernel;                  /* WF_NO_KERNEL for a step that nothing needs */
+    bool late;                   /* its result exists only once the kernel's loop is over */
+    bool stores[WF_MAX_RESULTS]; /* for each result */
+    wf_tie reason;               /* why it is not in the kernel before */
+    int cause;                   /* the step that the reason is about, or WF_NO_STEP */
 } wf_step_placement;
 
 typedef struct wf_schedule {
