@@ -18,7 +18,7 @@ LEGACY_STREAM = 1
 VERSION = (1, 0)
 READ_ONLY, IS_COPIED = 1, 2
 
-_KINDS = {"i": 0, "u": 1, "f": 2, "b": 6}
+_KINDS = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
 _DTYPES = {(_KINDS[dtype.kind], 8 * dtype.itemsize, 1): dtype for dtype in CODES}
 _NUMPY_HAS_VERSIONS = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
 
