@@ -72,6 +72,9 @@ target_link_libraries(weft-bench-multigrid PRIVATE bench_common)
 add_executable(weft-bench-saddle saddle/main.c)
 target_link_libraries(weft-bench-saddle PRIVATE bench_common)
 
+add_executable(weft-bench-random random/main.c)
+target_link_libraries(weft-bench-random PRIVATE bench_common)
+
 add_executable(weft-bench-read read/main.c)
 target_link_libraries(weft-bench-read PRIVATE bench_common)
 
@@ -101,13 +104,15 @@ if(with_cuda)
   target_link_libraries(weft-bench-algebra PRIVATE CUDA::cusparse)
   target_sources(weft-bench-vector PRIVATE vector/peer_cuda.cu)
   target_sources(weft-bench-offload PRIVATE offload/peer_cuda.cu)
+  target_sources(weft-bench-random PRIVATE random/peer_cuda.cu)
+  target_link_libraries(weft-bench-random PRIVATE CUDA::curand)
 else()
   message(STATUS "The benchmarks are built without cuSPARSE, cuBLAS and Thrust (they need nvcc)")
 endif()
 
 add_custom_target(bench DEPENDS weft-bench-sparse weft-bench-vector weft-bench-offload
                   weft-bench-algebra weft-bench-multigrid weft-bench-opencl weft-bench-read
-                  weft-bench-saddle)
+                  weft-bench-random weft-bench-saddle)
 
 # Debian's hypre has no package file. One with CUDA needs the toolkit's libraries, and C++'s.
 if(WEFT_BENCH_HYPRE)
