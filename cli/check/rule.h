@@ -26,8 +26,8 @@ const rule *rule_at(int index);
 
 /* Each list ends with a rule that has no name. */
 extern const rule device_rules[], memory_rules[], copy_rules[], large_rules[], stream_rules[],
-    event_rules[], query_rules[], kernel_rules[], prelude_rules[], map_rules[], job_rules[],
-    recording_rules[], pipe_rules[], builtin_rules[], vector_rules[], matrix_rules[],
+    event_rules[], query_rules[], kernel_rules[], prelude_rules[], atomic_rules[], map_rules[],
+    job_rules[], recording_rules[], pipe_rules[], builtin_rules[], vector_rules[], matrix_rules[],
     closing_rules[];
 
 struct fixture {

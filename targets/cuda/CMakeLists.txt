@@ -30,5 +30,5 @@ target_include_directories(weft SYSTEM PRIVATE ${WEFT_CUDA_INCLUDE_DIR})
 target_sources(weft PRIVATE compiler.c device.c driver.c graph.c graph_cache.c interop.c launch.c module.c partition.c
                stream.c toolchain.c)
 weft_embed(weft wf_cuda_prelude ../prelude/common.kernel ../prelude/simt.kernel
-           ../prelude/as_in_c.kernel prelude.kernel)
+           ../prelude/as_in_c.kernel prelude.kernel tasks.kernel)
 weft_embed(weft wf_cuda_service service.ptx)

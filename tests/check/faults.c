@@ -42,6 +42,7 @@ static void each_fault_breaks_its_rule(void **state) {
         {"repeated-task", "tasks.once", "task 0 of 1 ran 2 times"},
         {"narrow-argument", "kernels.numbers", "element 1 of the arguments"},
         {"wrong-rounding", "prelude.float", "round(4 * x)"},
+        {"wrong-atomic", "prelude.atomics", "weft_atomic_xor of int32_t"},
         {"short-graph", "recordings.copies", "the shift register"},
         {"long-loop", "repeats.stop", "at most 5"},
         {"unmasked-stop", "repeats.stop", "a stop of float"},

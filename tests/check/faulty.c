@@ -215,9 +215,12 @@ static weft_status builtin_create(weft_target_device *device, int index,
 static const char *prelude(void) {
     static char *wrong;
     const char *right = host_target->compiler->prelude();
-    if (!has("wrong-rounding"))
+    const char *mistake = has("wrong-rounding") ? "#undef round\n#define round rint"
+                          : has("wrong-atomic") ? "#define __atomic_fetch_xor __atomic_fetch_or"
+                                                : NULL;
+    if (!mistake)
         return right;
-    if (!wrong && asprintf(&wrong, "%s\n#undef round\n#define round rint\n", right) < 0)
+    if (!wrong && asprintf(&wrong, "%s\n%s\n", right, mistake) < 0)
         abort();
     return wrong;
 }

@@ -55,6 +55,7 @@ endforeach()
 opencl_test(opencl_floats opencl WEFT_OPENCL_FP64=0)
 opencl_test(opencl_small opencl WEFT_OPENCL_USM=0)
 opencl_test(opencl_table opencl)
+opencl_test(runtime_reports opencl WEFT_OPENCL_USM=0)
 opencl_test(portable opencl)
 opencl_test(portable_refusals opencl)
 

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/sized.h"
 #include "runtime/stream/stream.h"
+#include "runtime/tasks/task_log.h"
 
 enum { CLOSED = 1, LOST = 2 };
 
@@ -85,6 +86,7 @@ static void destroy(weft_context *context) {
     wf_memory_destroy(context);
     if (context->default_stream)
         wf_stream_release(context->default_stream);
+    wf_task_logs_destroy(context);
     wf_profile_destroy(context->profile);
     wf_target_close(context->table, context->device.handle);
     if (context->has_chosen_stream)

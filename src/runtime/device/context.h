@@ -50,6 +50,7 @@ struct weft_context {
     wf_progress progress;
     wf_memory_pool pool;
     wf_module_table modules;
+    struct wf_task_log *_Atomic task_logs; /* the list only grows */
     wf_counters counters;
     wf_profile *profile; /* NULL unless the environment asks for one */
 };

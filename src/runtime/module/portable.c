@@ -9,6 +9,7 @@
 #include "base/status.h"
 #include "runtime/module/dialects.h"
 #include "runtime/module/refusals.h"
+#include "runtime/module/reports.h"
 
 /* ---- The source's words ---- */
 
@@ -243,6 +244,7 @@ weft_status wf_portable_explain(void) {
     wf_text message = {0};
     if (!wf_append_refusal(&message, weft_error()))
         wf_text_append(&message, weft_error());
+    wf_reports_explain(&message);
     if (!message.failed) {
         wf_portable_restore_names(message.data);
         weft_fail(status, "%s", message.data);

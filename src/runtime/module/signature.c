@@ -11,6 +11,7 @@
 #include "base/status.h"
 #include "base/types.h"
 #include "runtime/module/portable.h"
+#include "runtime/module/reports.h"
 
 /* A pipe's letter is one of these, plus the weft_type of its elements or else STRUCTS. */
 enum { READS = 128, WRITES = 144, STRUCTS = 15 };
@@ -56,16 +57,18 @@ static bool decode(const char *code, bool in_stage, wf_parameter *parameter) {
 /* Gives the signature's end, or NULL when the bytes are none after all. */
 static const char *read_parameters(const char *at, const char *end, wf_signature *signature) {
     signature->words = signature->is_stage ? 0 : WEFT_TASK_ARGS;
-    while (end - at > CODE_BYTES && *at && signature->count < WF_MOST_PARAMETERS) {
+    while (end - at > CODE_BYTES && *at && signature->count <= WF_MOST_PARAMETERS) {
         const char *next = after_string(at + CODE_BYTES, end);
         wf_parameter *parameter = &signature->parameters[signature->count++];
         if (!next || !decode(at, signature->is_stage, parameter))
             return NULL;
         parameter->word = signature->words;
         signature->words += parameter->kind == WEFT_ARG_PIPE ? 1 : wf_words_for(parameter->bytes);
+        signature->has_log = parameter->is_pointer && !strcmp(parameter->name, WF_LOG_PARAMETER);
         at = next;
     }
-    return at < end && !*at ? at + 1 : NULL;
+    signature->count -= signature->has_log;
+    return at < end && !*at && signature->count <= WF_MOST_PARAMETERS ? at + 1 : NULL;
 }
 
 /* Also appends each one's bytes to `copy`, unless that is NULL. */

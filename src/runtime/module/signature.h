@@ -21,9 +21,10 @@ typedef struct wf_parameter {
 typedef struct wf_signature {
     struct wf_signature *next;
     bool is_stage;
+    bool has_log; /* in its last word, and in no parameter that `count` includes */
     int count;
     int words; /* of a kernel command; a task's include WEFT_TASK_ARGS */
-    wf_parameter parameters[WF_MOST_PARAMETERS];
+    wf_parameter parameters[WF_MOST_PARAMETERS + 1];
     char name[];
 } wf_signature;
 

@@ -9,6 +9,7 @@
 #include "runtime/device/context.h"
 #include "runtime/module/cache.h"
 #include "runtime/module/portable.h"
+#include "runtime/module/reports.h"
 
 /* ---- Source ---- */
 
@@ -18,12 +19,23 @@ typedef struct composition {
     wf_text text;
 } composition;
 
-extern const char wf_complex_source[];
+extern const char wf_complex_source[], wf_atomics_source[], wf_reports_source[];
 
 /* Only a source that names a complex type pays for compiling their arithmetic. */
 static bool uses_complex(const char *source) {
     return strstr(source, "weft_c128") || strstr(source, "weft_c64") ||
            strstr(source, "weft_cmake");
+}
+
+static weft_status append_portable(wf_text *text, const char *source, const char *name) {
+    wf_text threaded = {0};
+    weft_status status = wf_reports_thread(&threaded, source);
+    wf_text_append(text, strstr(source, "weft_atomic_") ? wf_atomics_source : "");
+    wf_text_append(text, threaded.data ? wf_reports_source : "");
+    if (status == WEFT_OK)
+        status = wf_portable_append(text, threaded.data ? threaded.data : source, name);
+    wf_text_free(&threaded);
+    return status;
 }
 
 /* Writes the text, and points the recipe at that. */
@@ -48,7 +60,7 @@ static weft_status compose(composition *input, const weft_target *target, const 
         wf_text_append_position(text, recipe->name, 1);
         wf_text_append(text, source);
     } else {
-        WF_TRY(wf_portable_append(text, source, recipe->name));
+        WF_TRY(append_portable(text, source, recipe->name));
     }
     wf_text_append(text, "\n");
     WF_TRY(wf_text_status(text));

@@ -4,6 +4,7 @@
 
 #include "runtime/device/context.h"
 #include "runtime/pipes/stages.h"
+#include "runtime/tasks/task_log.h"
 
 static void pin(weft_context *context, wf_command_list *list, const void *pointer) {
     wf_block *block = pointer ? wf_memory_pin(&context->pool, pointer) : NULL;
@@ -52,6 +53,7 @@ void wf_command_list_release(weft_context *context, wf_command_list *list) {
         free((void *)list->commands.items[i].kernel.args);
         wf_network_release(list->commands.items[i].kernel.network);
     }
+    wf_task_log_release(list->log);
     free(list->commands.items);
     free(list->pins.items);
     free(list->modules.items);

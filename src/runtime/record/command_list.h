@@ -12,6 +12,7 @@ typedef struct wf_command_list {
     WF_LIST(weft_command) commands;
     WF_LIST(wf_block *) pins;
     WF_LIST(weft_module *) modules;
+    struct wf_task_log *log; /* NULL unless one of its tasks prints or asserts */
     int kernels;
 } wf_command_list;
 

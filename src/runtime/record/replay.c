@@ -5,6 +5,7 @@
 
 #include "base/types.h"
 #include "runtime/record/recording.h"
+#include "runtime/tasks/task_log.h"
 
 struct wf_graph {
     wf_graph *next;
@@ -244,6 +245,8 @@ static weft_status locked_run(weft_recording *recording, weft_stream *stream,
 static weft_status run(weft_recording *recording, weft_stream *stream, const weft_loop *loop) {
     lock_members(recording);
     weft_status status = locked_run(recording, stream, loop);
+    for (size_t i = 0; i < recording->pieces.count; i++)
+        wf_task_log_expect(recording->pieces.items[i]->list.log, stream);
     unlock_members(recording);
     return status;
 }

@@ -3,6 +3,7 @@
 #include "runtime/record/recording.h"
 #include "runtime/stream/arguments.h"
 #include "runtime/tasks/task.h"
+#include "runtime/tasks/task_log.h"
 
 weft_status wf_check_recordable(const weft_command *command) {
     if (command->kind != WEFT_COMMAND_UPLOAD && command->kind != WEFT_COMMAND_DOWNLOAD)
@@ -83,6 +84,8 @@ weft_status wf_launch_kernel(weft_stream *stream, weft_function *function,
                              const weft_kernel_command *kernel) {
     if (kernel->groups == 0)
         return WEFT_OK;
+    if (function->signature && function->signature->has_log)
+        return wf_task_log_launch(stream, function, kernel);
     weft_command command = {.kind = WEFT_COMMAND_KERNEL, .kernel = *kernel};
     return wf_queue(stream, &command, function->module);
 }

@@ -2,6 +2,7 @@
 
 #include "runtime/device/context.h"
 #include "runtime/stream/stream.h"
+#include "runtime/tasks/task_log.h"
 
 void wf_progress_init(wf_progress *progress) {
     STAILQ_INIT(&progress->retired);
@@ -29,22 +30,25 @@ static void reach(weft_stream *stream, wf_position position) {
     raise_to(&stream->progress.passed, position.time);
 }
 
-void wf_stream_drain(weft_stream *stream) {
+void wf_stream_drain_work(weft_stream *stream) {
     weft_context *context = stream->context;
     wf_failure earlier = wf_failure_set_aside();
     wf_position end = present_end(stream);
     weft_status status = stream->profiler ? wf_stream_profiler_wait(stream)
                                           : wf_target_stream_wait(context->table, stream->handle);
     if (wf_context_track_loss(context, status) != WEFT_OK) {
-        pthread_mutex_lock(&stream->lock);
-        wf_failure_capture(&stream->failure);
-        stream->has_failure = true;
-        pthread_mutex_unlock(&stream->lock);
+        wf_stream_keep_failure(stream);
         if (status == WEFT_DEVICE_LOST)
             wf_host_work_await(&stream->host_work);
     }
     reach(stream, end);
     wf_failure_put_back(&earlier);
+}
+
+void wf_stream_drain(weft_stream *stream) {
+    wf_stream_drain_work(stream);
+    if (stream->context->task_logs)
+        wf_task_logs_read(stream);
 }
 
 /* A fence that fails proves nothing and is dropped: the next wait reports the cause. */

@@ -61,6 +61,9 @@ void wf_retire(weft_context *context, wf_retired *retired,
 /* Waits for the stream. A failure of its work stays on it; the thread's own does not change. */
 void wf_stream_drain(weft_stream *stream);
 
+/* The same, but it reads no task's log. */
+void wf_stream_drain_work(weft_stream *stream);
+
 static inline bool wf_stream_progress_is_idle(const wf_stream_progress *progress) {
     uint64_t submitted = progress->submitted;
     return progress->completed >= submitted;

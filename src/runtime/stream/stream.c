@@ -5,6 +5,7 @@
 
 #include "base/sized.h"
 #include "runtime/record/recording.h"
+#include "runtime/tasks/task_log.h"
 
 /* ---- Lifetime ---- */
 
@@ -17,6 +18,7 @@ void wf_stream_release(weft_stream *stream) {
         wf_target_event_destroy(context->table, stream->progress.fence);
     if (stream->order_event)
         wf_target_event_destroy(context->table, stream->order_event);
+    wf_task_log_release(stream->task_log);
     wf_throttle_destroy(stream);
     wf_callbacks_destroy(&stream->callbacks);
     wf_host_work_destroy(&stream->host_work);

@@ -40,6 +40,7 @@ struct weft_stream {
     wf_throttle throttle;
     wf_callbacks callbacks;
     wf_host_work host_work;
+    struct wf_task_log *task_log; /* NULL until a task needs it */
     char name[];
 };
 
@@ -89,6 +90,9 @@ weft_status wf_stream_check_not_recording(weft_stream *stream, const char *what)
 
 /* The failure that waits on the stream, which stays there. */
 weft_status wf_stream_failure(weft_stream *stream);
+
+/* Leaves the thread's failure on the stream, unless one is there. It takes the stream's lock. */
+void wf_stream_keep_failure(weft_stream *stream);
 
 /* Copies it, if there is one. The target gave it to an earlier wait, such as a resize's, and so no
  * longer gives it to events: whatever marks a point in the stream must carry it instead. */

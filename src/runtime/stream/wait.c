@@ -11,6 +11,13 @@ weft_status wf_stream_failure(weft_stream *stream) {
     return status;
 }
 
+void wf_stream_keep_failure(weft_stream *stream) {
+    pthread_mutex_lock(&stream->lock);
+    wf_failure_capture(&stream->failure);
+    stream->has_failure = true;
+    pthread_mutex_unlock(&stream->lock);
+}
+
 void wf_stream_copy_failure(weft_stream *stream, wf_failure *copy) {
     if (!stream->has_failure)
         return;

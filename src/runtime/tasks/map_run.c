@@ -124,12 +124,14 @@ weft_task_map_state weft_task_map_query(weft_task_map *map) {
 static weft_status await_run(weft_task_map *map, const wf_run *run) {
     weft_context *context = map->context;
     WF_TRY(wf_context_check(context));
-    if (run->is_marked)
+    bool has_log = map->function->signature->has_log; /* which only a stream's wait reads */
+    if (run->is_marked && !has_log)
         return weft_event_wait(map->end);
     wf_count(&context->counters.waits, 1);
-    if (run->stream->progress.completed < run->sequence)
+    if (has_log || run->stream->progress.completed < run->sequence)
         wf_stream_drain(run->stream);
-    return wf_stream_failure(run->stream);
+    WF_TRY(wf_stream_failure(run->stream));
+    return run->is_marked ? weft_event_wait(map->end) : WEFT_OK;
 }
 
 /* On a lost device it still waits for the callback, whose data the caller may go on to free. */

@@ -89,6 +89,8 @@ weft_status wf_task_bind(const weft_function *function, int64_t tasks, const wef
         return weft_fail(WEFT_INVALID, "the arguments of %s are NULL", function->name);
     for (int i = 0; i < arg_count; i++)
         WF_TRY(wf_pack_argument(function, i, tasks, args[i], words));
+    if (function->signature->has_log)
+        words[function->signature->words - 1] = weft_arg_pointer(NULL);
     words[WEFT_TASK_COUNT] = weft_arg_i64(tasks);
     words[WEFT_TASK_TALLY] = weft_arg_pointer(NULL);
     *kernel =

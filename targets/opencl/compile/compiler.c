@@ -220,8 +220,11 @@ static weft_status compile_as(int index, const char *source, bool is_native, voi
 static weft_status translate(wf_text *text, const char *source) {
     size_t prelude_bytes = strnlen(source, strlen(wf_opencl_prelude));
     wf_text_append_bytes(text, source, prelude_bytes);
+    if (strstr(source + prelude_bytes, "weft_atomic_"))
+        wf_text_append(text, wf_opencl_atomics);
+    size_t own_bytes = text->length;
     WF_TRY(wf_opencl_place_constants(text, source + prelude_bytes));
-    return wf_opencl_narrow_long_long(text->data + prelude_bytes);
+    return wf_opencl_narrow_long_long(text->data + own_bytes);
 }
 
 static weft_status compile(int index, const char *source, void **binary, size_t *bytes) {
