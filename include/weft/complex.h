@@ -6,7 +6,7 @@
 #ifndef WEFT_COMPLEX_H
 #define WEFT_COMPLEX_H
 
-#include <weft/vector.h>
+#include <weft/matrix.h>
 
 #include <weft/complex_math.h>
 
@@ -38,6 +38,30 @@ WEFT_API weft_vec *weft_angle(weft_vec *a);
 
 /* The sum of a[i] b[i]. weft_dot conjugates `a`, and this does not. */
 WEFT_API weft_vec *weft_dotu(weft_vec *a, weft_vec *b);
+
+/* ---- Matrices. One is complex if weft_arrays.value_type or the options' type is. It has the
+ * precision of the options' type. ---- */
+
+/* The two parts, borrowed: real matrices with the same pattern, which follow the matrix's updates.
+ * Retaining one retains the matrix. A real matrix gives itself, and NULL with no failure. */
+WEFT_API weft_matrix *weft_matrix_real(weft_matrix *matrix);
+WEFT_API weft_matrix *weft_matrix_imag(weft_matrix *matrix);
+
+/* weft_matrix_from_csr for two parts with the same pattern. `im` may be NULL. */
+WEFT_API weft_matrix *weft_matrix_from_parts(weft_context *context, const weft_csr *re,
+                                             const weft_csr *im,
+                                             const weft_matrix_options *options);
+
+/* weft_matrix_to_csr for any matrix. *im becomes NULL for a real one. */
+WEFT_API weft_status weft_matrix_to_parts(weft_matrix *matrix, weft_csr **re, weft_csr **im);
+
+/* weft_spmv_transposed and weft_matrix_transpose with the values conjugated. */
+WEFT_API weft_vec *weft_spmv_adjoint(weft_matrix *matrix, weft_vec *x);
+WEFT_API weft_status weft_matrix_adjoint(weft_matrix *a, weft_matrix **result);
+
+/* weft_matrix_add with complex factors, as for K - (w^2 + i c) M. The result is always complex. */
+WEFT_API weft_status weft_matrix_add_complex(weft_c128 alpha, weft_matrix *a, weft_c128 beta,
+                                             weft_matrix *b, weft_matrix **result);
 
 #ifndef WEFT_NO_OPERAND_MACROS
 #define weft_complex(re, im) weft_complex(WEFT_OPERAND(re), WEFT_OPERAND(im))

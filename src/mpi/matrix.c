@@ -6,6 +6,7 @@
 
 #include "base/fpenv.h"
 #include "base/narrow.h"
+#include "base/planes.h"
 #include "base/sized.h"
 #include "base/util.h"
 #include "mpi/entries.h"
@@ -295,9 +296,8 @@ static void free_assembly(assembly *job) {
     weft_vec_release(job->parts.offdiag_sources);
 }
 
-weft_matrix *weft_mpi_matrix(weft_space *rows, weft_space *cols, const weft_arrays *arrays,
-                             const weft_matrix_options *options) {
-    WF_DEFAULT_FPENV;
+static weft_matrix *real_matrix(weft_space *rows, weft_space *cols, const weft_arrays *arrays,
+                                const weft_matrix_options *options) {
     assembly job = {.parts = {WEFT_INIT(weft_split_parts), .rows = rows, .cols = cols}};
     if (!(job.group = wf_group_of_space(rows, &job.entries.rows))) {
         weft_space_fail(cols);
@@ -309,4 +309,41 @@ weft_matrix *weft_mpi_matrix(weft_space *rows, weft_space *cols, const weft_arra
         return job.matrix;
     weft_matrix_release(job.matrix);
     return NULL;
+}
+
+static weft_matrix *part_of(weft_space *rows, weft_space *cols, weft_arrays arrays,
+                            weft_matrix_options options, int part) {
+    options.type = weft_type_real(options.type);
+    void *plane = NULL;
+    if (arrays.values && arrays.entries >= 0 && !arrays.on_device) { /* else it will be refused */
+        arrays.values = plane = wf_plane_of(arrays.values, arrays.value_type, arrays.entries, part,
+                                            options.type == WEFT_F32);
+        if (!plane) {
+            weft_space_fail(rows);
+            return NULL;
+        }
+    }
+    arrays.value_type = weft_type_real(arrays.value_type);
+    weft_matrix *matrix = real_matrix(rows, cols, &arrays, &options);
+    free(plane);
+    return matrix;
+}
+
+weft_matrix *weft_mpi_matrix(weft_space *rows, weft_space *cols, const weft_arrays *arrays,
+                             const weft_matrix_options *options) {
+    WF_DEFAULT_FPENV;
+    weft_arrays own;
+    weft_matrix_options chosen;
+    bool is_complex =
+        rows && arrays && wf_sized_read(&own, sizeof own, arrays, "weft_arrays") == WEFT_OK &&
+        wf_sized_read(&chosen, sizeof chosen, options, "weft_matrix_options") == WEFT_OK &&
+        (weft_type_is_complex(own.value_type) || weft_type_is_complex(chosen.type));
+    if (!is_complex)
+        return real_matrix(rows, cols, arrays, options);
+    weft_matrix *real = part_of(rows, cols, own, chosen, 0);
+    weft_matrix *whole =
+        weft_matrix_join(real, real ? part_of(rows, cols, own, chosen, 1) : NULL, own.value_type);
+    if (!whole)
+        weft_space_fail(rows);
+    return whole;
 }

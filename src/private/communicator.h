@@ -119,4 +119,9 @@ typedef struct weft_split_parts {
  * it fails. */
 WEFT_API weft_status weft_matrix_split(weft_matrix *diag, const weft_split_parts *parts);
 
+/* A complex matrix from two new ones with the same pattern, which it takes over, also when it
+ * fails. Updates from the host take `given_type`. */
+WEFT_API weft_matrix *weft_matrix_join(weft_matrix *real, weft_matrix *imaginary,
+                                       weft_type given_type);
+
 #endif

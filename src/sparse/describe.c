@@ -4,6 +4,7 @@
 #include "base/fpenv.h"
 #include "base/sized.h"
 #include "base/status.h"
+#include "sparse/complex/matrix.h"
 #include "sparse/distributed/split.h"
 #include "sparse/matrix.h"
 #include "sparse/packed/loop.h"
@@ -111,6 +112,8 @@ weft_status weft_matrix_describe(weft_matrix *matrix, weft_matrix_info *info) {
     WF_DEFAULT_FPENV;
     if (!matrix)
         return wf_fail_null("the matrix");
+    if (matrix->parts)
+        return wf_complex_describe(matrix, info);
     WF_TRY(wf_matrix_lock(matrix));
     weft_status status = describe_locked(matrix, info);
     pthread_mutex_unlock(&matrix->lock);

@@ -2,6 +2,8 @@
  * unless algebra uses it. A packed one gets a plain form again in borrow.c. */
 #include "base/fpenv.h"
 #include "base/status.h"
+#include "sparse/complex/matrix.h"
+#include "sparse/complex/product.h"
 #include "sparse/csr/check.h"
 #include "sparse/csr/storage.h"
 #include "sparse/matrix.h"
@@ -177,6 +179,7 @@ static weft_status adopt_packing(wf_packed *packed, wf_packed *fresh) {
     WF_TRY(wf_producer_begin_change(&packed->producer));
     wf_packed_move_parts(packed, fresh);
     wf_tiling_free(&packed->tiling, packed->producer.context);
+    wf_complex_products_follow(packed);
     wf_producer_end_change(&packed->producer, true);
     return WEFT_OK;
 }
@@ -295,7 +298,9 @@ static weft_status prepare_operator(packing *job, const wf_packed *packed,
         double start = wf_seconds();
         WF_TRY(plan_packing(packed->owner, &packed->plain, request, &own->fresh));
         job->plan_seconds += own == &job->forward ? wf_seconds() - start : 0;
-        WF_TRY(job->compiles ? wf_producer_compile(&own->fresh.producer) : WEFT_OK);
+        /* A part is seldom multiplied by itself. */
+        bool compiles = job->compiles && !packed->owner->is_part;
+        WF_TRY(compiles ? wf_producer_compile(&own->fresh.producer) : WEFT_OK);
     }
     const wf_packed *result = packed->packer ? packed : &own->fresh;
     return drops_plain(packed->owner)
@@ -354,6 +359,7 @@ weft_status wf_matrix_pack_locked(weft_matrix *matrix, const char *layout) {
                                    .values_change = matrix->values_change || matrix->updates > 0};
     wf_request request;
     WF_TRY(wf_request_read(&options, &request));
+    request.is_for_complex = matrix->is_part;
     WF_TRY(wf_producer_check(&matrix->forward.producer));
     if (request.is_plain || !matrix->is_plain_first)
         return WEFT_OK;
@@ -366,6 +372,8 @@ weft_status wf_matrix_pack_locked(weft_matrix *matrix, const char *layout) {
 weft_status weft_matrix_pack(weft_matrix *matrix, const char *layout) {
     WF_DEFAULT_FPENV;
     WF_TRY(wf_matrix_check_live(matrix, "packing a matrix"));
+    if (matrix->parts)
+        return wf_complex_pack(matrix, layout);
     WF_TRY(wf_matrix_lock(matrix));
     weft_status status = wf_matrix_pack_locked(matrix, layout);
     pthread_mutex_unlock(&matrix->lock);

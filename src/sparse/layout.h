@@ -45,6 +45,8 @@ typedef struct wf_part {
     int table_size;  /* the distinct values of a dictionary or of constants */
     wf_array values; /* empty once the matrix is updatable: its slots then lie in a common array */
 
+    bool is_for_complex; /* set only in the copy that a complex product's loop is written from */
+
     struct wf_channels *channels; /* NULL in any other layout than that */
 
     /* For the explanation: the cheapest other variant that holds the same rows, if any does. */
@@ -74,6 +76,9 @@ typedef struct wf_layout {
     /* Slot (s * diagonals + k) * lanes + l lies on the structure's diagonal k. A device needs this
      * for a constant on each diagonal, and for mirrored values. */
     bool has_diagonals;
+
+    /* Its loop also multiplies by complex numbers, and by complex values. */
+    bool takes_complex;
 
     /* Tallies what `estimate` must know of a window beyond its sizes. May be NULL. */
     const wf_rule *count;

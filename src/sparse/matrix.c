@@ -3,11 +3,15 @@
 
 #include <stdlib.h>
 
+#include <weft/complex.h>
+
 #include "base/fpenv.h"
 #include "base/parallel.h"
 #include "base/sized.h"
 #include "base/status.h"
+#include "base/types.h"
 #include "base/util.h"
+#include "sparse/complex/matrix.h"
 #include "sparse/csr/check.h"
 #include "sparse/distributed/split.h"
 #include "sparse/narrow.h"
@@ -18,7 +22,7 @@ enum { DIAGONAL_ROWS_A_PIECE = 1 << 14 };
 
 weft_matrix *weft_matrix_retain(weft_matrix *matrix) {
     if (matrix)
-        atomic_fetch_add(&matrix->owners, 1);
+        atomic_fetch_add(&(matrix->whole ? matrix->whole : matrix)->owners, 1);
     return matrix;
 }
 
@@ -30,8 +34,10 @@ static void free_transposed(weft_matrix *matrix) {
 }
 
 void weft_matrix_release(weft_matrix *matrix) {
+    matrix = matrix && matrix->whole ? matrix->whole : matrix;
     if (!matrix || atomic_fetch_sub(&matrix->owners, 1) != 1)
         return;
+    wf_complex_free(matrix->parts);
     wf_split_free(matrix->split);
     wf_symbolic_free(matrix->symbolic);
     wf_renumbering_free(&matrix->renumbering);
@@ -72,7 +78,8 @@ static weft_status foresee_products(wf_producer *producer, int64_t runs) {
 
 void wf_matrix_own(weft_matrix *matrix, wf_packed *packed) {
     packed->owner = matrix;
-    packed->producer.leader = &matrix->forward.producer;
+    packed->producer.leader =
+        &(matrix->whole ? matrix->whole->parts->real : matrix)->forward.producer;
     packed->producer.retain = retain_owner;
     packed->producer.release = release_owner;
     packed->producer.foresee = foresee_products;
@@ -133,6 +140,9 @@ weft_status wf_matrix_check_live(weft_matrix *matrix, const char *action) {
 }
 
 weft_status wf_matrix_check_one_type(const weft_matrix *matrix) {
+    if (matrix->parts)
+        return weft_fail(WEFT_UNSUPPORTED, "this needs a real matrix; weft_matrix_real and "
+                                           "weft_matrix_imag give a complex one's parts");
     if (matrix->type == matrix->product_type)
         return WEFT_OK;
     return weft_fail(WEFT_UNSUPPORTED, "a matrix that stores float for products in double cannot "
@@ -143,7 +153,8 @@ static weft_status read_options(weft_matrix *matrix, const weft_matrix_options *
     weft_matrix_options options;
     WF_TRY(wf_sized_read(&options, sizeof options, given_options, "weft_matrix_options"));
     if (options.type != WEFT_F64 && options.type != WEFT_F32)
-        return weft_fail(WEFT_INVALID, "a matrix holds double or float, not %s",
+        return weft_fail(WEFT_INVALID,
+                         "a matrix holds double or float, or their complex types, not %s",
                          weft_type_name(options.type));
     const weft_device_info *device = weft_context_device(matrix->context);
     if (options.type == WEFT_F64 && !(device->capabilities & WEFT_CAN_FP64))
@@ -154,6 +165,7 @@ static weft_status read_options(weft_matrix *matrix, const weft_matrix_options *
     matrix->values_change = options.values_change;
     wf_request *request = &matrix->request;
     WF_TRY(wf_request_read(&options, request));
+    request->is_for_complex = matrix->is_part;
     return request->is_plain || request->is_auto ? WEFT_OK : wf_matrix_check_one_type(matrix);
 }
 
@@ -180,8 +192,8 @@ static weft_status build_matrix(weft_matrix *matrix, const weft_arrays *given_ar
     WF_TRY(read_options(matrix, options));
     WF_TRY(wf_arrays_read(&arrays, given_arrays));
     matrix->given_type = arrays.value_type;
-    bool is_plain = arrays.on_device || matrix->request.is_plain || matrix->request.is_auto ||
-                    wf_packs_on_device(matrix->context);
+    bool is_plain = arrays.on_device || matrix->is_part || matrix->request.is_plain ||
+                    matrix->request.is_auto || wf_packs_on_device(matrix->context);
     WF_TRY((is_plain ? wf_matrix_build_plain : build_planned)(matrix, &arrays));
     return matrix->values_change ? wf_matrix_prepare_updates(matrix) : WEFT_OK;
 }
@@ -212,12 +224,33 @@ weft_matrix *wf_matrix_if_built(weft_matrix *matrix, weft_status status, double 
     return matrix;
 }
 
+static weft_matrix *create_real(weft_context *context, const weft_arrays *arrays,
+                                const weft_matrix_options *options, bool is_part) {
+    double start = wf_seconds();
+    weft_matrix *matrix = wf_matrix_new(context);
+    if (!matrix)
+        return NULL;
+    matrix->is_part = matrix->needs_plain = is_part;
+    return wf_matrix_if_built(matrix, build_matrix(matrix, arrays, options), start);
+}
+
+weft_matrix *wf_matrix_create_part(weft_context *context, const weft_arrays *arrays,
+                                   const weft_matrix_options *options) {
+    return create_real(context, arrays, options, true);
+}
+
 weft_matrix *weft_matrix_create(weft_context *context, const weft_arrays *arrays,
                                 const weft_matrix_options *options) {
     WF_DEFAULT_FPENV;
-    double start = wf_seconds();
-    weft_matrix *matrix = wf_matrix_new(context);
-    return matrix ? wf_matrix_if_built(matrix, build_matrix(matrix, arrays, options), start) : NULL;
+    weft_arrays own;
+    weft_matrix_options chosen;
+    if (check_not_recording(context, "making a matrix") != WEFT_OK ||
+        wf_sized_read(&chosen, sizeof chosen, options, "weft_matrix_options") != WEFT_OK ||
+        wf_arrays_read(&own, arrays) != WEFT_OK)
+        return NULL;
+    if (wf_type_is_complex(own.value_type) || wf_type_is_complex(chosen.type))
+        return wf_complex_create(context, &own, &chosen);
+    return create_real(context, arrays, options, false);
 }
 
 weft_matrix *weft_matrix_from_csr(weft_context *context, const weft_csr *csr,
@@ -226,10 +259,7 @@ weft_matrix *weft_matrix_from_csr(weft_context *context, const weft_csr *csr,
         wf_fail_null("the CSR matrix");
         return NULL;
     }
-    weft_arrays arrays = {WEFT_INIT(weft_arrays), .format = WEFT_CSR,      .rows = csr->rows,
-                          .cols = csr->cols,      .entries = csr->entries, .row = csr->row_start,
-                          .col = csr->col,        .values = csr->values,   .row_type = WEFT_I64,
-                          .col_type = WEFT_I32,   .value_type = WEFT_F64};
+    weft_arrays arrays = wf_arrays_of_csr(csr);
     return weft_matrix_create(context, &arrays, options);
 }
 
@@ -237,6 +267,10 @@ weft_csr *weft_matrix_to_csr(weft_matrix *matrix) {
     WF_DEFAULT_FPENV;
     if (wf_matrix_check_live(matrix, "unpacking a matrix") != WEFT_OK)
         return NULL;
+    if (matrix->parts) {
+        weft_fail(WEFT_INVALID, "the matrix is complex: weft_matrix_to_parts unpacks it");
+        return NULL;
+    }
     if (matrix->split) {
         weft_fail(WEFT_UNSUPPORTED, "a distributed matrix cannot be unpacked");
         return NULL;
@@ -262,6 +296,8 @@ weft_csr *wf_matrix_unpack(weft_matrix *matrix) {
 }
 
 weft_vec *weft_spmv(weft_matrix *matrix, weft_vec *x) {
+    if (wf_is_complex_product(matrix, x))
+        return wf_complex_spmv(matrix, x, false);
     if (!matrix)
         wf_fail_null("the matrix");
     bool ready = matrix && (!x || wf_upgrade_before_statement(matrix) == WEFT_OK);
@@ -297,10 +333,14 @@ static weft_status build_transposed(weft_matrix *matrix) {
     return status;
 }
 
+weft_status wf_matrix_make_transposed(weft_matrix *matrix) {
+    return matrix->transposed ? WEFT_OK : build_transposed(matrix);
+}
+
 weft_vec *wf_own_spmv_transposed(weft_matrix *matrix, weft_vec *x) {
     if ((x && wf_upgrade_before_statement(matrix) != WEFT_OK) || wf_matrix_lock(matrix) != WEFT_OK)
         return wf_produce(NULL, x);
-    bool ready = matrix->transposed || build_transposed(matrix) == WEFT_OK;
+    bool ready = wf_matrix_make_transposed(matrix) == WEFT_OK;
     pthread_mutex_unlock(&matrix->lock);
     return wf_produce(ready ? &matrix->transposed->producer : NULL, x);
 }
@@ -309,6 +349,8 @@ weft_vec *weft_spmv_transposed(weft_matrix *matrix, weft_vec *x) {
     WF_DEFAULT_FPENV;
     if (!matrix)
         return weft_spmv(NULL, x);
+    if (wf_is_complex_product(matrix, x))
+        return wf_complex_spmv(matrix, x, true);
     return matrix->split ? wf_split_spmv_transposed(matrix, x) : wf_own_spmv_transposed(matrix, x);
 }
 
@@ -323,6 +365,9 @@ weft_vec *weft_diagonal(weft_matrix *matrix) {
         wf_fail_null("the matrix");
         return NULL;
     }
+    if (matrix->parts)
+        return weft_complex(weft_diagonal(matrix->parts->real),
+                            weft_diagonal(matrix->parts->imaginary));
     if (matrix->split && !weft_vec_space(matrix->diagonal)) {
         weft_fail(WEFT_UNSUPPORTED, "weft_diagonal: the rows and the columns are distributed over "
                                     "the ranks in different ways");

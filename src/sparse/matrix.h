@@ -34,6 +34,12 @@ struct weft_matrix {
     wf_packed forward;
     struct wf_split *split; /* NULL unless this is one rank's part of a matrix */
 
+    /* See complex/matrix.h. A complex matrix has `parts`, and each of them has it as its `whole`.
+     */
+    struct wf_complex_parts *parts;
+    weft_matrix *whole;
+    bool is_part;
+
     /* For upgrade.c: the plain products so far, and how many pay for packing. */
     atomic_bool may_upgrade;
     _Atomic int64_t products;
@@ -56,6 +62,13 @@ struct weft_matrix {
  * gives the matrix after WEFT_OK, and else releases it. */
 weft_matrix *wf_matrix_new(weft_context *context);
 weft_matrix *wf_matrix_if_built(weft_matrix *matrix, weft_status status, double start);
+
+/* weft_matrix_create for a part of a complex matrix, which keeps its plain form. */
+weft_matrix *wf_matrix_create_part(weft_context *context, const weft_arrays *arrays,
+                                   const weft_matrix_options *options);
+
+/* Makes sure of the transposed operator. The caller holds the lock. */
+weft_status wf_matrix_make_transposed(weft_matrix *matrix);
 
 /* Makes those who hold the operator's producer hold the matrix. */
 void wf_matrix_own(weft_matrix *matrix, wf_packed *packed);
@@ -89,7 +102,7 @@ weft_status wf_matrix_follow_updates(weft_matrix *matrix);
  * as "updating a matrix", needs the host. */
 weft_status wf_matrix_check_live(weft_matrix *matrix, const char *action);
 
-/* Fails where the values are stored in another type than products have. */
+/* Fails where the values are complex, or stored in another type than products have. */
 weft_status wf_matrix_check_one_type(const weft_matrix *matrix);
 
 /* Takes the matrix's lock, or fails after a fork, when its holder may be a thread that is gone. */
@@ -102,6 +115,12 @@ weft_csr *wf_matrix_unpack(weft_matrix *matrix);
 weft_vec *wf_own_spmv_transposed(weft_matrix *matrix, weft_vec *x);
 weft_status wf_own_update(weft_matrix *matrix, weft_vec *values);
 weft_status wf_own_borrow_csr(weft_matrix *matrix, wf_device_csr *csr);
+
+/* Updates the parts of a complex matrix in one change. It consumes nothing. */
+weft_status wf_matrix_update_pair(weft_matrix *const matrices[2], weft_vec *const values[2]);
+
+/* The count of values that an update takes on this rank. */
+int64_t wf_matrix_given(const weft_matrix *matrix);
 
 /* Has every use of the values fail with the thread's last failure, until an update succeeds. The
  * caller holds the lock. */

@@ -7,6 +7,8 @@
 #include "base/fpenv.h"
 #include "base/status.h"
 #include "base/util.h"
+#include "sparse/complex/matrix.h"
+#include "sparse/complex/product.h"
 #include "sparse/distributed/split.h"
 #include "sparse/matrix.h"
 #include "sparse/narrow.h"
@@ -169,6 +171,7 @@ static weft_status adopt_slots(wf_packed *packed, mapping *map) {
     packed->slots = map->slots;
     packed->sources = map->sources;
     *map = (mapping){0};
+    wf_complex_products_follow(packed);
     wf_producer_end_change(&packed->producer, true);
     return WEFT_OK;
 }
@@ -245,10 +248,20 @@ static weft_status fill_operator(wf_packed *packed, weft_stream *stream, const v
                        WF_COUNT(args));
 }
 
+static void poison_operator(wf_packed *packed) {
+    wf_producer_poison(&packed->producer, packed->owner->diagonal);
+    wf_complex_products_poison(packed);
+}
+
+static void clear_poison(wf_packed *packed) {
+    wf_producer_clear_poison(&packed->producer);
+    wf_complex_products_clear_poison(packed);
+}
+
 void wf_matrix_poison(weft_matrix *matrix) {
-    wf_producer_poison(&matrix->forward.producer, matrix->diagonal);
+    poison_operator(&matrix->forward);
     if (matrix->transposed)
-        wf_producer_poison(&matrix->transposed->producer, matrix->diagonal);
+        poison_operator(matrix->transposed);
 }
 
 /* New values on the device, or the means to write them. */
@@ -295,9 +308,9 @@ static weft_status overwrite_values(weft_matrix *matrix, weft_stream *stream,
         wf_matrix_poison(matrix);
         return weft_error_status();
     }
-    wf_producer_clear_poison(&matrix->forward.producer);
+    clear_poison(&matrix->forward);
     if (matrix->transposed)
-        wf_producer_clear_poison(&matrix->transposed->producer);
+        clear_poison(matrix->transposed);
     return WEFT_OK;
 }
 
@@ -333,14 +346,15 @@ static weft_status queue_update(weft_matrix *matrix, const new_values *values) {
     return status;
 }
 
-static weft_status check_values(weft_matrix *matrix, weft_vec *values) {
+static weft_status check_values(weft_matrix *matrix, weft_vec *values, bool takes_doubles) {
     WF_TRY(wf_matrix_check_live(matrix, "updating a matrix"));
     int64_t length = weft_vec_length(values);
     if (length < 0)
         return wf_fail_null("the vector of new values");
     if (weft_vec_context(values) != matrix->context)
         return weft_fail(WEFT_INVALID, "the new values belong to another context than the matrix");
-    if (weft_vec_type(values) != matrix->type && weft_vec_type(values) != matrix->product_type)
+    if (!takes_doubles && weft_vec_type(values) != matrix->type &&
+        weft_vec_type(values) != matrix->product_type)
         return weft_fail(WEFT_INVALID, "the new values are %s, but the matrix holds %s",
                          weft_type_name(weft_vec_type(values)), weft_type_name(matrix->type));
     if (length != matrix->origin.given)
@@ -359,12 +373,54 @@ static weft_status replace_values(weft_matrix *matrix, const new_values *values)
 }
 
 /* Only a matrix that was made plain takes doubles for its floats. */
+static weft_status find_values(weft_matrix *matrix, weft_vec *vector, new_values *values) {
+    *values = (new_values){.type = weft_vec_type(vector)};
+    WF_TRY(wf_vec_materialise(vector, &values->given));
+    if (values->type == matrix->type)
+        return WEFT_OK;
+    return wf_plain_check_float_rows(&matrix->forward.plain, values->given, values->type);
+}
+
 static weft_status update_locked(weft_matrix *matrix, weft_vec *vector) {
-    new_values values = {.type = weft_vec_type(vector)};
-    WF_TRY(wf_vec_materialise(vector, &values.given));
-    if (values.type != matrix->type)
-        WF_TRY(wf_plain_check_float_rows(&matrix->forward.plain, values.given, values.type));
+    new_values values;
+    WF_TRY(find_values(matrix, vector, &values));
     return replace_values(matrix, &values);
+}
+
+/* Parts are plain first, so their own gathers add any duplicates. */
+static weft_status update_pair_locked(weft_matrix *const matrices[2], weft_vec *const vectors[2]) {
+    new_values values[2];
+    for (int k = 0; k < 2; k++) {
+        WF_TRY(find_values(matrices[k], vectors[k], &values[k]));
+        WF_TRY(wf_matrix_prepare_updates(matrices[k]));
+    }
+    weft_stream *stream = weft_current_stream(matrices[0]->context);
+    WF_TRY(wf_producer_begin_change(&matrices[0]->forward.producer));
+    weft_status status = WEFT_OK;
+    for (int k = 0; k < 2 && status == WEFT_OK && matrices[k]->origin.given > 0; k++)
+        status = overwrite_values(matrices[k], stream, &values[k]);
+    wf_producer_end_change(&matrices[0]->forward.producer, false);
+    for (int k = 0; k < 2; k++)
+        matrices[k]->updates += status == WEFT_OK;
+    return status;
+}
+
+weft_status wf_matrix_update_pair(weft_matrix *const matrices[2], weft_vec *const values[2]) {
+    for (int k = 0; k < 2; k++) {
+        WF_TRY(wf_matrix_check_live(matrices[k], "updating a matrix"));
+        bool narrows = values[k] && weft_vec_type(values[k]) == WEFT_F64;
+        WF_TRY(check_values(matrices[k], values[k], narrows));
+    }
+    pthread_mutex_lock(&matrices[0]->lock);
+    pthread_mutex_lock(&matrices[1]->lock);
+    weft_status status = update_pair_locked(matrices, values);
+    pthread_mutex_unlock(&matrices[1]->lock);
+    pthread_mutex_unlock(&matrices[0]->lock);
+    return status;
+}
+
+int64_t wf_matrix_given(const weft_matrix *matrix) {
+    return matrix->split ? wf_split_given(matrix->split) : matrix->origin.given;
 }
 
 weft_status wf_matrix_rewrite_values(weft_matrix *matrix, wf_value_writer write, void *state) {
@@ -378,7 +434,7 @@ weft_status wf_matrix_rewrite_values(weft_matrix *matrix, wf_value_writer write,
 }
 
 weft_status wf_own_update(weft_matrix *matrix, weft_vec *values) {
-    weft_status status = check_values(matrix, values);
+    weft_status status = check_values(matrix, values, false);
     if (status == WEFT_OK) {
         pthread_mutex_lock(&matrix->lock);
         status = update_locked(matrix, values);
@@ -390,6 +446,8 @@ weft_status wf_own_update(weft_matrix *matrix, weft_vec *values) {
 
 weft_status weft_matrix_update(weft_matrix *matrix, weft_vec *values) {
     WF_DEFAULT_FPENV;
+    if (wf_matrix_is_complex(matrix))
+        return wf_complex_update(matrix, values);
     return matrix && matrix->split ? wf_split_update(matrix, values)
                                    : wf_own_update(matrix, values);
 }
@@ -465,6 +523,8 @@ weft_status weft_matrix_update_from(weft_matrix *matrix, const void *values) {
     WF_DEFAULT_FPENV;
     if (!matrix)
         return wf_fail_null("the matrix");
+    if (matrix->parts)
+        return wf_complex_update_from(matrix, values);
     if (matrix->split)
         return wf_split_update_from(matrix, values);
     WF_TRY(wf_matrix_check_live(matrix, "updating a matrix"));

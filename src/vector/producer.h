@@ -132,6 +132,13 @@ weft_status wf_producer_check(const wf_producer *producer);
  */
 void wf_vec_consume(weft_vec *operand);
 
+/* A handle to the same value for the caller to use many times and release. It consumes `operand`.
+ */
+weft_vec *wf_vec_hold(weft_vec *operand);
+
+/* False, with no failure, for a bad handle. */
+bool wf_vec_is_complex(weft_vec *vector);
+
 /* The elements of a vector or expression in device memory, ready for work that the caller queues on
  * the current stream before calling wf_vec_consume. Fails for a poisoned one. */
 weft_status wf_vec_materialise(weft_vec *operand, const void **memory);

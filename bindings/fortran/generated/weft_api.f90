@@ -1509,57 +1509,6 @@ module weft_api
     end function
   end interface
 
-  ! weft/complex.h
-  interface
-    function weft_type_is_complex(type) bind(c, name='weft_type_is_complex')
-      import
-      integer(c_int), value :: type
-      logical(c_bool) :: weft_type_is_complex
-    end function
-    function weft_type_real(type) bind(c, name='weft_type_real')
-      import
-      integer(c_int), value :: type
-      integer(c_int) :: weft_type_real
-    end function
-    function weft_type_complex(type) bind(c, name='weft_type_complex')
-      import
-      integer(c_int), value :: type
-      integer(c_int) :: weft_type_complex
-    end function
-    function weft_complex(re, im) bind(c, name='weft_complex')
-      import
-      type(weft_vec), value :: re
-      type(weft_vec), value :: im
-      type(weft_vec) :: weft_complex
-    end function
-    function weft_conj(a) bind(c, name='weft_conj')
-      import
-      type(weft_vec), value :: a
-      type(weft_vec) :: weft_conj
-    end function
-    function weft_real(a) bind(c, name='weft_real')
-      import
-      type(weft_vec), value :: a
-      type(weft_vec) :: weft_real
-    end function
-    function weft_imag(a) bind(c, name='weft_imag')
-      import
-      type(weft_vec), value :: a
-      type(weft_vec) :: weft_imag
-    end function
-    function weft_angle(a) bind(c, name='weft_angle')
-      import
-      type(weft_vec), value :: a
-      type(weft_vec) :: weft_angle
-    end function
-    function weft_dotu(a, b) bind(c, name='weft_dotu')
-      import
-      type(weft_vec), value :: a
-      type(weft_vec), value :: b
-      type(weft_vec) :: weft_dotu
-    end function
-  end interface
-
   ! weft/space.h
   type, bind(c) :: weft_space
     type(c_ptr) :: address = c_null_ptr
@@ -1932,6 +1881,105 @@ module weft_api
       import
       type(weft_matrix), value :: a
       type(weft_vec) :: weft_matrix_ordering
+    end function
+  end interface
+
+  ! weft/complex.h
+  interface
+    function weft_type_is_complex(type) bind(c, name='weft_type_is_complex')
+      import
+      integer(c_int), value :: type
+      logical(c_bool) :: weft_type_is_complex
+    end function
+    function weft_type_real(type) bind(c, name='weft_type_real')
+      import
+      integer(c_int), value :: type
+      integer(c_int) :: weft_type_real
+    end function
+    function weft_type_complex(type) bind(c, name='weft_type_complex')
+      import
+      integer(c_int), value :: type
+      integer(c_int) :: weft_type_complex
+    end function
+    function weft_complex(re, im) bind(c, name='weft_complex')
+      import
+      type(weft_vec), value :: re
+      type(weft_vec), value :: im
+      type(weft_vec) :: weft_complex
+    end function
+    function weft_conj(a) bind(c, name='weft_conj')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec) :: weft_conj
+    end function
+    function weft_real(a) bind(c, name='weft_real')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec) :: weft_real
+    end function
+    function weft_imag(a) bind(c, name='weft_imag')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec) :: weft_imag
+    end function
+    function weft_angle(a) bind(c, name='weft_angle')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec) :: weft_angle
+    end function
+    function weft_dotu(a, b) bind(c, name='weft_dotu')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec), value :: b
+      type(weft_vec) :: weft_dotu
+    end function
+    function weft_matrix_real(matrix) bind(c, name='weft_matrix_real')
+      import
+      type(weft_matrix), value :: matrix
+      type(weft_matrix) :: weft_matrix_real
+    end function
+    function weft_matrix_imag(matrix) bind(c, name='weft_matrix_imag')
+      import
+      type(weft_matrix), value :: matrix
+      type(weft_matrix) :: weft_matrix_imag
+    end function
+    function weft_matrix_from_parts(context, re, im, options) bind(c, &
+        name='weft_matrix_from_parts')
+      import
+      type(weft_context), value :: context
+      type(weft_csr), intent(in), optional :: re
+      type(weft_csr), intent(in), optional :: im
+      type(weft_matrix_options), intent(in), optional :: options
+      type(weft_matrix) :: weft_matrix_from_parts
+    end function
+    function weft_matrix_to_parts(matrix, re, im) bind(c, name='weft_matrix_to_parts')
+      import
+      type(weft_matrix), value :: matrix
+      type(c_ptr), intent(inout), optional :: re
+      type(c_ptr), intent(inout), optional :: im
+      integer(c_int) :: weft_matrix_to_parts
+    end function
+    function weft_spmv_adjoint(matrix, x) bind(c, name='weft_spmv_adjoint')
+      import
+      type(weft_matrix), value :: matrix
+      type(weft_vec), value :: x
+      type(weft_vec) :: weft_spmv_adjoint
+    end function
+    function weft_matrix_adjoint(a, result) bind(c, name='weft_matrix_adjoint')
+      import
+      type(weft_matrix), value :: a
+      type(weft_matrix), intent(inout), optional :: result
+      integer(c_int) :: weft_matrix_adjoint
+    end function
+    function weft_matrix_add_complex(alpha, a, beta, b, result) bind(c, &
+        name='weft_matrix_add_complex')
+      import
+      complex(c_double_complex), value :: alpha
+      type(weft_matrix), value :: a
+      complex(c_double_complex), value :: beta
+      type(weft_matrix), value :: b
+      type(weft_matrix), intent(inout), optional :: result
+      integer(c_int) :: weft_matrix_add_complex
     end function
   end interface
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #include "base/parallel.h"
 #include "base/sized.h"
@@ -57,6 +58,17 @@ weft_status wf_arrays_read(weft_arrays *arrays, const weft_arrays *given) {
         return WEFT_INVALID;
     }
     return wf_sized_read(arrays, sizeof *arrays, given, "weft_arrays");
+}
+
+weft_status wf_csr_check_parts(const weft_csr *re, const weft_csr *im) {
+    bool alike =
+        re->rows == im->rows && re->cols == im->cols && re->entries == im->entries &&
+        re->rows >= 0 && re->entries >= 0 &&
+        !memcmp(re->row_start, im->row_start, ((size_t)re->rows + 1) * sizeof(int64_t)) &&
+        (re->entries == 0 || !memcmp(re->col, im->col, (size_t)re->entries * sizeof(int32_t)));
+    return alike ? WEFT_OK
+                 : weft_fail(WEFT_INVALID,
+                             "the two parts of a complex matrix must have the same pattern");
 }
 
 weft_status wf_check_fields(const weft_arrays *a) {

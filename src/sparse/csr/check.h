@@ -22,6 +22,16 @@ wf_position wf_position_of(const weft_arrays *arrays, int64_t entry, const wf_po
 /* CSC arrays as the CSR arrays of the transpose. */
 weft_arrays wf_columns_as_rows(const weft_arrays *csc);
 
+static inline weft_arrays wf_arrays_of_csr(const weft_csr *csr) {
+    return (weft_arrays){WEFT_INIT(weft_arrays), .format = WEFT_CSR,      .rows = csr->rows,
+                         .cols = csr->cols,      .entries = csr->entries, .row = csr->row_start,
+                         .col = csr->col,        .values = csr->values,   .row_type = WEFT_I64,
+                         .col_type = WEFT_I32,   .value_type = WEFT_F64};
+}
+
+/* Fails unless the two have the same pattern. */
+weft_status wf_csr_check_parts(const weft_csr *re, const weft_csr *im);
+
 /* Copies the caller's sized struct. */
 weft_status wf_arrays_read(weft_arrays *arrays, const weft_arrays *given);
 

@@ -177,6 +177,11 @@ weft_vec *wf_split_spmv_transposed(weft_matrix *matrix, weft_vec *x) {
 
 /* ---- Updates ---- */
 
+int64_t wf_split_given(const wf_split *split) {
+    const weft_halo *halo = split->parts.values_halo;
+    return halo ? info_of(wf_halo_space(halo)).count : 0;
+}
+
 static weft_status check_update(weft_matrix *matrix) {
     WF_TRY(wf_matrix_check_live(matrix, "updating a matrix"));
     if (!matrix->split->parts.values_halo)

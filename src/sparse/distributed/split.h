@@ -15,6 +15,9 @@ void wf_split_describe(const wf_split *split, weft_matrix_info *info);
 /* Borrowed, with its own copies of `ghosts` and `blocks`. */
 const weft_split_parts *wf_split_parts(const wf_split *split);
 
+/* The count of values that this rank gives in an update; 0 where it cannot be updated. */
+int64_t wf_split_given(const wf_split *split);
+
 /* The public calls, for a matrix with a split. */
 weft_vec *wf_split_spmv_transposed(weft_matrix *matrix, weft_vec *x);
 weft_status wf_split_update(weft_matrix *matrix, weft_vec *values);

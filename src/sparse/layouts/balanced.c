@@ -138,6 +138,7 @@ static void explain(const wf_part *part, wf_text *text) {
 }
 
 static const wf_layout layout = {.packs_on_device = true,
+                                 .takes_complex = true,
                                  .estimate = estimate,
                                  .pack = pack,
                                  .decode = &decode_balanced,

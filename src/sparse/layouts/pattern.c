@@ -10,7 +10,8 @@
 #include "sparse/layouts/pattern_rules.h"
 #include "sparse/layouts/registry.h"
 
-extern const char wf_pattern_simd[], wf_pattern_simt[];
+extern const char wf_pattern_values_simd[], wf_pattern_simd[], wf_pattern_complex_simd[],
+    wf_pattern_simt[];
 
 /* A stray row is fetched out of order, and shares its slice with few others. */
 enum { STRAY_ENTRY_COST = 32, STRAY_ROW_COST = 64 };
@@ -64,6 +65,7 @@ static wf_mirrored_slot mirror(const wf_part *part, const wf_place *place) {
 /* Short rows go several to a lane, so that enough loads are in flight. */
 static int rows_a_lane(const wf_part *part) {
     int most = part->structure.diagonals < 8 ? 3 : part->structure.diagonals < 16 ? 2 : 1;
+    most -= most > 1 && part->is_for_complex;
     int64_t lanes = part->tuning.most_groups * WF_GROUP_LANES;
     while (most > 1 && part->rows < lanes * most * 3 / 4) /* but not so many that lanes stay idle */
         most--;
@@ -76,12 +78,16 @@ static void emit(const wf_part *part, wf_text *source) {
     for (int k = 0; k < part->structure.diagonals; k++)
         wf_text_printf(source, " %d,", part->structure.offsets[k]);
     wf_text_printf(source, "\n#define PART_DEPTH %d\n", part->tuning.simt ? rows_a_lane(part) : 1);
-    wf_text_append(source, part->tuning.simt ? wf_pattern_simt : wf_pattern_simd);
+    wf_text_append(source, part->tuning.simt ? wf_pattern_simt : wf_pattern_values_simd);
+    if (!part->tuning.simt)
+        wf_text_append(source, part->is_for_complex ? wf_pattern_complex_simd : wf_pattern_simd);
 }
 
 static wf_simt_needs simt_needs(const wf_part *part) {
     int slices = WF_GROUP_LANES / part->tuning.slice_lanes;
-    return (wf_simt_needs){.units_a_group = slices * rows_a_lane(part)};
+    return (wf_simt_needs){.units_a_group = slices * rows_a_lane(part),
+                           .needs_registers =
+                               part->is_for_complex && part->structure.diagonals >= 16};
 }
 
 static void explain(const wf_part *part, wf_text *text) {
@@ -95,6 +101,7 @@ static const char *why_unfit(const wf_part *part) {
 }
 
 static const wf_layout layout = {.packs_on_device = true,
+                                 .takes_complex = true,
                                  .has_diagonals = true,
                                  .count = &count_strays,
                                  .estimate = estimate,

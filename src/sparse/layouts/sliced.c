@@ -13,7 +13,7 @@
 #include "sparse/layouts/registry.h"
 #include "sparse/layouts/sliced_rules.h"
 
-extern const char wf_sliced_common[], wf_sliced_simd[], wf_sliced_simt[];
+extern const char wf_sliced_common[], wf_sliced_simd[], wf_sliced_complex_simd[], wf_sliced_simt[];
 
 enum { HEADER_WORDS = sizeof(slice_header) / sizeof(uint32_t) };
 
@@ -56,8 +56,8 @@ static weft_status pack(wf_part *part, const wf_source *source) {
 static int columns_in_flight(const wf_part *part) {
     int block = wf_part_block(part);
     if (block == 1)
-        return part->tuning.lane_entries < 8 ? 4 : 8;
-    return block == 2 ? 2 : 1;
+        return part->tuning.lane_entries < 8 || part->is_for_complex ? 4 : 8;
+    return block == 2 && !part->is_for_complex ? 2 : 1;
 }
 
 static void emit(const wf_part *part, wf_text *source) {
@@ -65,7 +65,8 @@ static void emit(const wf_part *part, wf_text *source) {
                    weft_type_name(part->variant->step_type), wf_part_block(part),
                    columns_in_flight(part));
     wf_text_append(source, wf_sliced_common);
-    wf_text_append(source, part->tuning.simt ? wf_sliced_simt : wf_sliced_simd);
+    const char *simd = part->is_for_complex ? wf_sliced_complex_simd : wf_sliced_simd;
+    wf_text_append(source, part->tuning.simt ? wf_sliced_simt : simd);
 }
 
 static bool has_uneven_windows(const wf_part *part) {
@@ -78,7 +79,7 @@ static bool has_uneven_windows(const wf_part *part) {
 static wf_simt_needs simt_needs(const wf_part *part) {
     return (wf_simt_needs){.units_a_group = WF_GROUP_LANES / part->tuning.slice_lanes,
                            .is_uneven = has_uneven_windows(part),
-                           .needs_registers = wf_part_block(part) > 3};
+                           .needs_registers = wf_part_block(part) > (part->is_for_complex ? 2 : 3)};
 }
 
 static void explain(const wf_part *part, wf_text *text) {
@@ -102,6 +103,7 @@ static const char *why_unfit(const wf_part *part) {
 }
 
 static const wf_layout layout = {.packs_on_device = true,
+                                 .takes_complex = true,
                                  .count = &count_slices,
                                  .estimate = estimate,
                                  .pack = pack,

@@ -2,7 +2,7 @@
 #include <weft/algebra.h>
 
 #include "base/fpenv.h"
-#include "sparse/matrix.h"
+#include "sparse/complex/matrix.h"
 #include "sparse/ops/operation.h"
 
 typedef struct call {
@@ -158,29 +158,41 @@ static weft_status run(call *job, weft_matrix **result) {
 
 weft_status weft_matrix_add(double alpha, weft_matrix *a, double beta, weft_matrix *b,
                             weft_matrix **result) {
+    if (wf_matrix_is_complex(a) || wf_matrix_is_complex(b))
+        return wf_complex_add(alpha, a, beta, b, result);
     return run(&(call){&wf_add_operation, {a, b}, .operands = {.alpha = alpha, .beta = beta}},
                result);
 }
 
 weft_status weft_matrix_multiply(weft_matrix *a, weft_matrix *b, weft_matrix **result) {
+    if (wf_matrix_is_complex(a) || wf_matrix_is_complex(b))
+        return wf_complex_multiply(a, b, result);
     return run(&(call){&wf_multiply_operation, .matrices = {a, b}}, result);
 }
 
 weft_status weft_matrix_galerkin(weft_matrix *r, weft_matrix *a, weft_matrix *p,
                                  weft_matrix **result) {
+    if (wf_matrix_is_complex(r) || wf_matrix_is_complex(a) || wf_matrix_is_complex(p))
+        return wf_complex_galerkin(r, a, p, result);
     return run(&(call){&wf_galerkin_operation, .matrices = {r, a, p}}, result);
 }
 
 weft_status weft_matrix_transpose(weft_matrix *a, weft_matrix **result) {
+    if (wf_matrix_is_complex(a))
+        return wf_complex_transpose(a, result);
     return run(&(call){&wf_transpose_operation, .matrices = {a}}, result);
 }
 
 weft_status weft_matrix_scale(weft_vec *left, weft_matrix *a, weft_vec *right,
                               weft_matrix **result) {
+    if (wf_matrix_is_complex(a) || wf_vec_is_complex(left) || wf_vec_is_complex(right))
+        return wf_complex_scale(left, a, right, result);
     return run(&(call){&wf_scale_operation, {a}, .vectors = {left, right}}, result);
 }
 
 weft_status weft_matrix_select(weft_matrix *a, weft_vec *rows, weft_vec *cols,
                                weft_matrix **result) {
+    if (wf_matrix_is_complex(a))
+        return wf_complex_select(a, rows, cols, result);
     return run(&(call){&wf_select_operation, {a}, .vectors = {rows, cols}}, result);
 }

@@ -5,6 +5,7 @@
 
 #include "base/status.h"
 #include "base/util.h"
+#include "sparse/complex/product.h"
 #include "sparse/csr/assemble.h"
 #include "sparse/packed/device.h"
 #include "sparse/packed/loop.h"
@@ -157,6 +158,7 @@ weft_status wf_packed_loop(const wf_packed *packed, wf_producer_loop *loop) {
 }
 
 void wf_packed_free(wf_packed *packed) {
+    wf_complex_products_free(packed);
     free_parts(packed);
     wf_tiling_free(&packed->tiling, packed->plain.csr.context);
     wf_plain_free(&packed->plain);

@@ -47,6 +47,9 @@ typedef struct wf_packed {
     /* Once the values can change: all parts' slots in plain coding, and where each is filled from.
      */
     wf_array slots, sources;
+
+    /* Those that run on its arrays, or NULL: by itself, and as a part of a complex matrix. */
+    struct wf_complex_product *complex_products[2];
 } wf_packed;
 
 /* Plans and packs into zeroed memory, and waits. A device that packs values which will change also

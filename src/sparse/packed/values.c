@@ -184,10 +184,17 @@ static bool has_small_table(const wf_part *part) {
            part->table_size <= 2 * tuning->slice_lanes;
 }
 
-void wf_values_emit(const wf_part *part, wf_text *source) {
+static bool has_large_table(const wf_part *part) {
+    return part->coding == WF_DICTIONARY && !has_small_table(part);
+}
+
+void wf_values_emit(const wf_part *part, const wf_part *imaginary, wf_text *source) {
     static const char *const names[] = {"PLAIN", "DICTIONARY", "CONSTANT", "MIRRORED"};
     wf_text_printf(source, "#define PART_CODING PRODUCT_%s\n", names[part->coding]);
-    wf_text_printf(source, "#define PART_SMALL_TABLE %d\n", has_small_table(part));
+    if (imaginary)
+        wf_text_printf(source, "#define PART_IMAG_CODING PRODUCT_%s\n", names[imaginary->coding]);
+    wf_text_printf(source, "#define PART_SMALL_TABLE %d\n",
+                   !has_large_table(part) && !(imaginary && has_large_table(imaginary)));
     wf_text_append(source, part->tuning.simt ? wf_values_simt : wf_values_simd);
 }
 

@@ -13,8 +13,9 @@ weft_status wf_values_pack(wf_part *part, const wf_source *source, const wf_requ
 /* The value at a place, from `values`: the part's values, on the host. */
 double wf_values_get(const wf_part *part, const void *values, const wf_place *place);
 
-/* Appends the text by which the part's loop loads values. */
-void wf_values_emit(const wf_part *part, wf_text *source);
+/* Appends the text by which the part's loop loads values. `imaginary` is the like part of a
+ * complex matrix's other plane, or NULL. */
+void wf_values_emit(const wf_part *part, const wf_part *imaginary, wf_text *source);
 
 /* Appends a few words on the coding. */
 void wf_values_explain(const wf_part *part, wf_text *text);

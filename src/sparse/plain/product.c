@@ -9,23 +9,23 @@
  * row the same number of lanes. Even rows may also form runs (runs.h). */
 #include "sparse/plain/product.h"
 
-#include <string.h>
-
 #include "base/types.h"
 #include "sparse/plain/loop.h"
 #include "sparse/plan/tuning.h"
 
 extern const char wf_csr_tile[], wf_csr_common[], wf_csr_simd[], wf_csr_even_simd[], wf_csr_simt[],
-    wf_csr_even_simt[];
+    wf_csr_even_simt[], wf_product_numbers[];
 
 enum {
     TILE_ENTRIES = 2048, /* as in csr_tile.kernel */
     TILE_BYTES = 16,
     CHUNK_ENTRIES = 16,
+    LOCAL_ELEMENTS = TILE_ENTRIES + TILE_ENTRIES / CHUNK_ENTRIES,
     LEAST_STRIDE = 256,
     LEAST_PIECE_SHIFT = 12,
     MOST_PIECES = 2048,
     UNEVEN_WAVES = 4,
+    COMPLEX_RESIDENT_GROUPS = 3, /* complex numbers take twice the registers */
     LANE_ENTRIES = 8,
     EVEN_SPREAD = 4, /* the longest of even rows, over their mean */
     CACHE_SPEEDUP = 4
@@ -151,11 +151,13 @@ static void add_count(wf_producer_loop *loop, int64_t count) {
 }
 
 /* In the order of PRODUCT_PARAMS. */
-static void add_params(wf_producer_loop *loop, const wf_device_csr *csr, const wf_tiling *tiling,
-                       bool is_cached) {
+static void add_params(wf_producer_loop *loop, const wf_device_csr *csr, const wf_plain *imaginary,
+                       const wf_tiling *tiling, bool is_cached) {
     add_array(loop, WEFT_I64, csr->row_start);
     add_array(loop, WEFT_I32, csr->col);
     add_array(loop, csr->type, csr->values);
+    if (imaginary)
+        add_array(loop, csr->type, imaginary->csr.values);
     add_array(loop, WEFT_U16, tiling->low);
     add_array(loop, WEFT_I64, tiling->tiles);
     add_array(loop, WEFT_I32, tiling->piece_rows);
@@ -169,64 +171,82 @@ static void add_params(wf_producer_loop *loop, const wf_device_csr *csr, const w
     add_count(loop, loop->grid.groups);
 }
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
+/* What a loop's text depends on. */
+typedef struct form {
+    weft_type type, stored; /* of x, and of a plane of the values */
+    bool has_two_planes, simt;
+} form;
 
-/* The kernels reach the matrix's values only through pointers named `values` and `own_values`.
- * Where those point to float, C's conversions widen each value as it is read. */
-static void append_kernel(wf_text *source, const char *text, bool widens) {
-    static const char pointer[] = "product_real *";
-    for (const char *found = NULL; widens && (found = strstr(text, pointer));) {
-        const char *name = found + strlen(pointer);
-        bool is_stored = starts_with(name, "values") || starts_with(name, "own_values");
-        wf_text_printf(source, "%.*s%s", (int)(found - text), text,
-                       is_stored ? "float *" : pointer);
-        text = name;
-    }
-    wf_text_append(source, text);
-}
-
-static weft_status write_loop(wf_producer_loop *loop, weft_type type, bool widens, bool simt) {
+static weft_status write_loop(wf_producer_loop *loop, form own) {
+    bool simt = own.simt, is_complex = wf_type_is_complex(own.type);
+    weft_type real = wf_real_type(own.type);
     loop->grid.lanes = simt ? WF_GROUP_LANES : 1;
-    loop->resident_groups = simt ? WF_RESIDENT_GROUPS : 0;
-    loop->local_elements = simt ? TILE_ENTRIES + TILE_ENTRIES / CHUNK_ENTRIES : 0;
+    loop->resident_groups = simt ? (is_complex ? COMPLEX_RESIDENT_GROUPS : WF_RESIDENT_GROUPS) : 0;
+    loop->local_elements = simt ? LOCAL_ELEMENTS : 0;
     wf_text_printf(&loop->source,
-                   "typedef %s product_real;\ntypedef int%zu_t product_bits;\n"
-                   "#define PRODUCT_GROUP_LANES %d\n#define PRODUCT_CHUNK %d\n",
-                   weft_type_name(type), 8 * weft_type_size(type), WF_GROUP_LANES, CHUNK_ENTRIES);
+                   "typedef %s product_real;\ntypedef %s product_stored;\n"
+                   "typedef int%zu_t product_bits;\n"
+                   "#define PRODUCT_GROUP_LANES %d\n#define PRODUCT_CHUNK %d\n"
+                   "#define PRODUCT_COMPLEX %d\n#define PRODUCT_COMPLEX_VALUES %d\n",
+                   weft_type_name(real), weft_type_name(own.stored), 8 * weft_type_size(real),
+                   WF_GROUP_LANES, CHUNK_ENTRIES, is_complex, own.has_two_planes);
     /* Formatting these would take a third of the time to make a small matrix. */
+    wf_text_append(&loop->source, wf_product_numbers);
     wf_text_append(&loop->source, wf_csr_tile);
-    append_kernel(&loop->source, wf_csr_common, widens);
-    append_kernel(&loop->source, simt ? wf_csr_even_simt : wf_csr_even_simd, widens);
-    append_kernel(&loop->source, simt ? wf_csr_simt : wf_csr_simd, widens);
+    wf_text_append(&loop->source, wf_csr_common);
+    if (simt || !is_complex)
+        wf_text_append(&loop->source, simt ? wf_csr_even_simt : wf_csr_even_simd);
+    wf_text_append(&loop->source, simt ? wf_csr_simt : wf_csr_simd);
     wf_producer_loop_seal(loop);
     return wf_text_status(&loop->source);
 }
 
 weft_status wf_plain_write_loop(wf_producer_loop *loop, weft_type type, bool simt) {
-    return write_loop(loop, type, false, simt);
+    return write_loop(loop, (form){type, type, false, simt});
 }
 
-weft_status wf_plain_product(const wf_plain *plain, weft_type type, wf_tiling *tiling,
-                             wf_producer_loop *loop) {
+static weft_status make_product(const wf_plain *plain, const wf_plain *imaginary, weft_type type,
+                                wf_tiling *tiling, wf_producer_loop *loop) {
     const wf_device_csr *csr = &plain->csr;
+    bool is_complex = wf_type_is_complex(type);
     wf_tuning tuning =
         wf_tuning_for(weft_context_device(csr->context), type, csr->rows, csr->cols, csr->entries);
+    if (is_complex && tuning.simt)
+        tuning.most_groups = tuning.most_groups / WF_RESIDENT_GROUPS * COMPLEX_RESIDENT_GROUPS;
     int64_t groups = tuning.simt ? prime_up_to(tuning.most_groups) : tuning.most_groups;
     row_lengths has_row = {0};
     WF_TRY(cut(plain, tiling, stride_for(csr, &tuning, groups), &has_row));
-    if (!has_row.past_even)
+    if (!has_row.past_even && (tuning.simt || !is_complex))
         WF_TRY(cut_evenly(plain, &tuning, tiling));
+    if (is_complex) /* updates do not reach this tiling */
+        WF_TRY(wf_runs_forget_values(&tiling->runs, plain));
 
     groups = groups_for(csr, &tuning, tiling, has_row.past_tile);
-    int64_t work = wf_plain_bytes(csr, tiling) + 2 * csr->rows * tuning.value_bytes;
+    int64_t work = wf_plain_bytes(csr, tiling) + 2 * csr->rows * tuning.value_bytes +
+                   (imaginary ? csr->entries * (int64_t)weft_type_size(csr->type) : 0);
     *loop = (wf_producer_loop){
         .grid = {(uint32_t)groups, 1, (uint64_t)(tuning.is_cached ? work / CACHE_SPEEDUP : work)},
         .scratch_elements = wf_max(tiling->piece_count, 1),
         .finishes = true};
-    add_params(loop, csr, tiling, tuning.is_cached);
-    return write_loop(loop, type, type != csr->type, tuning.simt);
+    add_params(loop, csr, imaginary, tiling, tuning.is_cached);
+    return write_loop(loop, (form){type, csr->type, imaginary != NULL, tuning.simt});
+}
+
+weft_status wf_plain_product(const wf_plain *plain, weft_type type, wf_tiling *tiling,
+                             wf_producer_loop *loop) {
+    return make_product(plain, NULL, type, tiling, loop);
+}
+
+weft_status wf_plain_complex_product(const wf_plain *plain, const wf_plain *imaginary,
+                                     weft_type type, wf_tiling *tiling, wf_producer_loop *loop) {
+    return wf_wait_after(wf_plain_stream(plain),
+                         make_product(plain, imaginary, type, tiling, loop));
+}
+
+bool wf_plain_fits_complex(const weft_device_info *device, weft_type type) {
+    size_t bytes = 2 * weft_type_size(type) * LOCAL_ELEMENTS + WF_FUSED_LOCAL_BYTES;
+    return device->device_class == WEFT_SIMD || !device->local_bytes ||
+           device->local_bytes >= bytes;
 }
 
 void wf_tiling_free(wf_tiling *tiling, weft_context *context) {

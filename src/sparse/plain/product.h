@@ -22,6 +22,14 @@ typedef struct wf_tiling {
  * values'. */
 weft_status wf_plain_product(const wf_plain *plain, weft_type type, wf_tiling *tiling,
                              wf_producer_loop *loop);
+
+/* The same for a complex `type`. `imaginary` is NULL, or has the values' other plane. */
+weft_status wf_plain_complex_product(const wf_plain *plain, const wf_plain *imaginary,
+                                     weft_type type, wf_tiling *tiling, wf_producer_loop *loop);
+
+/* Whether the device has the local memory for that, with parts of this real type. */
+bool wf_plain_fits_complex(const weft_device_info *device, weft_type type);
+
 void wf_tiling_free(wf_tiling *tiling, weft_context *context);
 
 /* Of the matrix, that one product reads. */

@@ -30,7 +30,7 @@ typedef struct choice {
 typedef struct planner {
     wf_source *source;
     const wf_variant *forced;
-    bool must_fit;
+    bool must_fit, is_for_complex;
     wf_part blank; /* the tuning and the structure */
     wf_row_window *windows;
     choice *choices;
@@ -113,6 +113,8 @@ static variant_set variants_for(const planner *plan, bool strays) {
     variant_set set = 0;
     for (int v = 0; v < WF_VARIANTS; v++) {
         const wf_variant *variant = wf_variants[v];
+        if (plan->is_for_complex && !is_forced(plan, v) && !variant->layout->takes_complex)
+            continue;
         if (variant->strays == strays && !variant->packer &&
             (!variant->needs_blocks || structure->block > 1) &&
             (!variant->needs_symmetry || structure->symmetric_share > 0))
@@ -356,7 +358,8 @@ static weft_status find_symmetry(planner *plan, const wf_request *request) {
     wf_structure *structure = &plan->blank.structure;
     int64_t reach = plan->blank.tuning.reuse_entries;
     bool is_needed = plan->forced && plan->forced->needs_symmetry;
-    if (!is_needed && (request->forces_coding || structure->block == 1 || reach == 0))
+    if (!is_needed &&
+        (request->forces_coding || request->is_for_complex || structure->block == 1 || reach == 0))
         return WEFT_OK;
     wf_source on_host;
     WF_TRY(wf_source_for_host(plan->source, &on_host));
@@ -370,6 +373,7 @@ weft_status wf_plan_layouts(wf_source *source, const wf_tuning *tuning, const wf
                             wf_part parts[WF_MOST_PARTS], int *count) {
     planner plan = {.source = source, .forced = request->variant, .blank.tuning = *tuning};
     plan.must_fit = plan.forced && !request->may_not_fit && source->entries > 0;
+    plan.is_for_complex = request->is_for_complex;
     *count = 0;
     bool with_blocks = tuning->takes_blocks || (plan.forced && plan.forced->needs_blocks);
     WF_TRY(wf_structure_find(source, tuning, with_blocks, &plan.blank.structure));

@@ -15,6 +15,7 @@ typedef struct wf_request {
     bool is_plain;             /* the layout "csr", which needs no plan */
     bool is_auto;              /* plain at first, and planned once that pays */
     bool values_change;
+    bool is_for_complex; /* the planner keeps to the layouts that take complex values */
     bool forces_coding;
     wf_coding coding;
     bool may_not_fit;              /* a forced layout that holds no rows is no error */

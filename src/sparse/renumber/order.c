@@ -8,6 +8,7 @@
  * together. */
 #include <inttypes.h>
 #include <weft/algebra.h>
+#include <weft/complex.h>
 
 #include "base/fpenv.h"
 #include "sparse/matrix.h"
@@ -213,6 +214,7 @@ static weft_status fill_order(weft_stream *stream, int32_t *order, void *csr) {
 
 weft_vec *weft_matrix_ordering(weft_matrix *a) {
     WF_DEFAULT_FPENV;
+    a = weft_matrix_real(a);
     if (wf_matrix_check_live(a, "weft_matrix_ordering") != WEFT_OK)
         return NULL;
     const wf_producer *shape = &a->forward.producer;

@@ -166,3 +166,16 @@ wf_buffer *wf_complex_dot(wf_call *call, bool conjugates) {
         left = conjugate(call, left);
     return wf_complex_sum(call, wf_apply(call, WF_MUL, type, left, converted(call, 1, type)));
 }
+
+/* ---- For matrices ---- */
+
+weft_vec *wf_vec_hold(weft_vec *operand) {
+    wf_call call;
+    wf_call_begin(&call, "a call on a complex matrix", NULL, &operand, 1);
+    return wf_call_return_owned(&call, wf_call_buffer(&call, 0));
+}
+
+bool wf_vec_is_complex(weft_vec *vector) {
+    const wf_handle *entry = wf_handle_find(vector);
+    return entry && entry->layer && wf_type_is_complex(entry->buffer->type);
+}
