@@ -5,6 +5,7 @@
 
 #include <weft/algebra.h>
 #include <weft/base.h>
+#include <weft/block.h>
 #include <weft/channels.h>
 #include <weft/complex.h>
 #include <weft/csr.h>

@@ -13,7 +13,7 @@
 typedef void (*weft_combiner)(const void *how, uint64_t *low, const uint64_t *high);
 
 /* The most words that are combined at once. */
-#define WEFT_ALLREDUCE_WORDS(ranks) (64 + 2 * (ranks))
+#define WEFT_ALLREDUCE_WORDS(ranks) (1024 + 2 * (ranks))
 
 /* Items in the order of the ranks that they come from or go to. */
 typedef struct wf_rank_items {

@@ -1,4 +1,5 @@
 target_sources(weft PRIVATE layer.c producer.c)
+target_sources(weft PRIVATE api/block.c)
 target_sources(weft PRIVATE api/call.c api/construct.c api/expression.c api/handle.c api/host.c
   api/map.c api/number.c api/operator.c api/operator_text.c api/position.c api/print.c api/raw.c
   api/reduction.c api/statement.c)
@@ -16,8 +17,13 @@ weft_embed(weft wf_fused_common codegen/kernels/numbers.kernel codegen/kernels/c
 weft_embed(weft wf_fused_random codegen/kernels/random.kernel)
 weft_embed(weft wf_fused_normal codegen/kernels/normal.kernel)
 weft_embed(weft wf_fused_phases distributed/product.kernel)
-weft_embed(weft wf_fused_simd codegen/kernels/simd.kernel)
+weft_embed(weft wf_fused_simd codegen/kernels/simd_common.kernel codegen/kernels/simd.kernel)
 weft_embed(weft wf_fused_simd_main codegen/kernels/simd_main.kernel)
 weft_embed(weft wf_fused_simt codegen/kernels/simt.kernel)
 weft_embed(weft wf_fused_simt_main codegen/kernels/simt_group.kernel
   codegen/kernels/simt_loop.kernel codegen/kernels/simt_main.kernel)
+weft_embed(weft wf_fused_wide_simd codegen/kernels/simd_common.kernel
+  codegen/kernels/wide_simd.kernel)
+weft_embed(weft wf_fused_wide_simd_main codegen/kernels/wide_simd_main.kernel)
+weft_embed(weft wf_fused_wide_simt codegen/kernels/wide_simt.kernel)
+weft_embed(weft wf_fused_wide_simt_main codegen/kernels/wide_simt_main.kernel)

@@ -47,6 +47,8 @@ weft_vec *wf_produce(wf_producer *producer, weft_vec *x) {
     if (input && input->type != producer->type)
         wf_call_refuse(&call, "the matrix is of %s but the vector of %s; weft_cast converts",
                        weft_type_name(producer->type), weft_type_name(input->type));
+    if (input && input->columns > 1)
+        wf_call_refuse(&call, "takes a vector, not a block");
     if (input && input->length != producer->cols)
         wf_call_refuse(&call,
                        "the matrix has %" PRId64 " columns but the vector's length is %" PRId64,

@@ -53,6 +53,8 @@ typedef struct wf_producer_loop {
     int local_elements;       /* SIMT: of `local_memory` */
     int64_t scratch_elements; /* of `scratch`, which is the launch's own and starts undefined */
     bool finishes;
+    int columns;         /* of x, if that is a block; else 0 */
+    int pack, row_lanes; /* SIMT, for a block: as in kernels/wide_simt.kernel */
     int param_count;
     const char *param_types[WF_PRODUCER_MAX_PARAMS]; /* "const WEFT_GLOBAL int32_t *", "int64_t" */
     weft_arg args[WF_PRODUCER_MAX_PARAMS];
@@ -61,6 +63,9 @@ typedef struct wf_producer_loop {
     weft_status (*precede)(const struct wf_producer *producer, weft_stream *stream, const void *x,
                            void *scratch);
 } wf_producer_loop;
+
+/* SIMT: how many neighbouring columns of a block a lane moves in one access. */
+int wf_columns_in_a_pack(int columns, int element_bytes);
 
 /* The last step in making a loop: digests all of it that goes into a kernel's text. */
 void wf_producer_loop_seal(wf_producer_loop *loop);

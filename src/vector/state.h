@@ -34,6 +34,7 @@ typedef struct wf_buffer {
     wf_buffer_kind kind;
     weft_type type;
     bool scalar;
+    int columns; /* of a block, or with `scalar` of a row; else 1. `length` counts all elements */
 
     uint64_t numbered_in; /* the flush in which `slot` holds */
     int slot;
@@ -71,7 +72,7 @@ typedef struct wf_instruction {
     wf_op op;
     int result_count, count;
     unsigned whole; /* a bit for each buffer that is not accessed element by element */
-    int64_t length; /* of its loop; WF_NO_LOOP where all is scalar */
+    int64_t length; /* the rows of its loop; WF_NO_LOOP where all is scalar */
     wf_producer *producer;
     const wf_operator *user;
     wf_buffer *buffers[WF_MAX_SLOTS]; /* results first */

@@ -1603,6 +1603,99 @@ module weft_api
     end subroutine
   end interface
 
+  ! weft/block.h
+  integer(c_int), parameter :: WEFT_MAX_COLUMNS = 256
+  interface
+    function weft_block_zeros(context, type, rows, columns) bind(c, name='weft_block_zeros')
+      import
+      type(weft_context), value :: context
+      integer(c_int), value :: type
+      integer(c_int64_t), value :: rows
+      integer(c_int32_t), value :: columns
+      type(weft_vec) :: weft_block_zeros
+    end function
+    function weft_block_zeros_in(space, type, columns) bind(c, name='weft_block_zeros_in')
+      import
+      type(weft_space), value :: space
+      integer(c_int), value :: type
+      integer(c_int32_t), value :: columns
+      type(weft_vec) :: weft_block_zeros_in
+    end function
+    function weft_block_from(context, type, rows, columns, host) bind(c, name='weft_block_from')
+      import
+      type(weft_context), value :: context
+      integer(c_int), value :: type
+      integer(c_int64_t), value :: rows
+      integer(c_int32_t), value :: columns
+      type(c_ptr), value :: host
+      type(weft_vec) :: weft_block_from
+    end function
+    function weft_row(context, type, columns, host) bind(c, name='weft_row')
+      import
+      type(weft_context), value :: context
+      integer(c_int), value :: type
+      integer(c_int32_t), value :: columns
+      type(c_ptr), value :: host
+      type(weft_vec) :: weft_row
+    end function
+    function weft_vec_reshape(vector, columns) bind(c, name='weft_vec_reshape')
+      import
+      type(weft_vec), value :: vector
+      integer(c_int32_t), value :: columns
+      type(weft_vec) :: weft_vec_reshape
+    end function
+    function weft_vec_row(block, index) bind(c, name='weft_vec_row')
+      import
+      type(weft_vec), value :: block
+      integer(c_int64_t), value :: index
+      type(weft_vec) :: weft_vec_row
+    end function
+    function weft_vec_rows(vector) bind(c, name='weft_vec_rows')
+      import
+      type(weft_vec), value :: vector
+      integer(c_int64_t) :: weft_vec_rows
+    end function
+    function weft_vec_columns(vector) bind(c, name='weft_vec_columns')
+      import
+      type(weft_vec), value :: vector
+      integer(c_int32_t) :: weft_vec_columns
+    end function
+    function weft_columns(a, first, count) bind(c, name='weft_columns')
+      import
+      type(weft_vec), value :: a
+      integer(c_int32_t), value :: first
+      integer(c_int32_t), value :: count
+      type(weft_vec) :: weft_columns
+    end function
+    function weft_assign_columns(destination, first, value) bind(c, name='weft_assign_columns')
+      import
+      type(weft_vec), value :: destination
+      integer(c_int32_t), value :: first
+      type(weft_vec), value :: value
+      integer(c_int) :: weft_assign_columns
+    end function
+    function weft_sum_across(a) bind(c, name='weft_sum_across')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec) :: weft_sum_across
+    end function
+    function weft_min_across(a) bind(c, name='weft_min_across')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec) :: weft_min_across
+    end function
+    function weft_max_across(a) bind(c, name='weft_max_across')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec) :: weft_max_across
+    end function
+    function weft_norm_across(a) bind(c, name='weft_norm_across')
+      import
+      type(weft_vec), value :: a
+      type(weft_vec) :: weft_norm_across
+    end function
+  end interface
+
   ! weft/random.h
   interface
     function weft_random(context, type, length, seed) bind(c, name='weft_random')

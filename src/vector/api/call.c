@@ -243,12 +243,19 @@ weft_status wf_literal_take(weft_vec *literal, const char *caller, wf_number *nu
                    : wf_fail_null("a literal");
 }
 
-wf_buffer *wf_call_vector(wf_call *call, int operand) {
+wf_buffer *wf_call_block(wf_call *call, int operand) {
     if (call->status == WEFT_OK && !call->entries[operand]->layer)
         wf_call_refuse(call, "operand %d must be a vector, not a literal", operand + 1);
     wf_buffer *buffer = wf_call_buffer(call, operand);
     if (buffer && buffer->scalar)
         wf_call_refuse(call, "operand %d must be a vector, not a scalar", operand + 1);
+    return call->status == WEFT_OK ? buffer : NULL;
+}
+
+wf_buffer *wf_call_vector(wf_call *call, int operand) {
+    wf_buffer *buffer = wf_call_block(call, operand);
+    if (buffer && buffer->columns > 1)
+        wf_call_refuse(call, "operand %d must be a vector, not a block", operand + 1);
     return call->status == WEFT_OK ? buffer : NULL;
 }
 
@@ -331,7 +338,12 @@ wf_buffer *wf_call_compute(wf_call *call, wf_instruction *instruction, weft_type
     bool reduces = wf_op_has(instruction->op, WF_ACCUMULATES);
     instruction->result_count = 1;
     instruction->length = reduces && length == WF_NO_LOOP ? 1 : length;
-    instruction->buffers[0] = wf_call_make(call, WF_RESULT, type, reduces ? WF_NO_LOOP : length);
+    int columns = wf_call_columns(call, instruction->buffers + 1, instruction->count - 1,
+                                  instruction->whole >> 1);
+    if (columns > 1 && wf_op_has(instruction->op, WF_IN_ORDER))
+        wf_call_refuse(call, "takes no block; weft_reduce_commutative does");
+    instruction->buffers[0] =
+        wf_call_make_block(call, WF_RESULT, type, reduces ? WF_NO_LOOP : length, columns);
     return wf_call_append(call, instruction) ? instruction->buffers[0] : NULL;
 }
 

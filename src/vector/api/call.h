@@ -100,7 +100,8 @@ bool wf_call_check_shape(wf_call *call, weft_type type, int64_t length);
 /* The buffer of an operand that must not be a literal. */
 wf_buffer *wf_call_buffer(wf_call *call, int operand);
 
-/* The same for one that must not be a scalar either. */
+/* The same for one that must not be a scalar either. The second refuses columns too. */
+wf_buffer *wf_call_block(wf_call *call, int operand);
 wf_buffer *wf_call_vector(wf_call *call, int operand);
 
 /* The same for one that can be written: a vector or a scalar, not an expression. */
@@ -138,7 +139,39 @@ weft_type wf_call_widest(const wf_call *call);
 /* A buffer that lives at least until the call ends. */
 wf_buffer *wf_call_make(wf_call *call, wf_buffer_kind kind, weft_type type, int64_t length);
 
-/* The common length of the buffers whose bit in `skipped` is clear, or WF_NO_LOOP. */
+/* The same with columns. `rows` of WF_NO_LOOP make a row. */
+static inline wf_buffer *wf_call_make_block(wf_call *call, wf_buffer_kind kind, weft_type type,
+                                            int64_t rows, int columns) {
+    wf_buffer *buffer = wf_call_make(call, kind, type, rows);
+    if (buffer && columns > 1) {
+        buffer->columns = columns;
+        buffer->length *= columns;
+    }
+    return buffer;
+}
+
+/* The same for a variable, with memory that is not filled. */
+wf_buffer *wf_call_allocate(wf_call *call, weft_type type, int64_t rows, int columns);
+
+/* The row 0, 1, 2, ... of WEFT_I64, which takes no memory. */
+wf_buffer *wf_call_column_index(wf_call *call, int columns);
+
+/* The columns of the buffers whose bit in `skipped` is clear. Each has as many, or one. */
+static inline int wf_call_columns(wf_call *call, wf_buffer *const *buffers, int count,
+                                  unsigned skipped) {
+    int columns = 1;
+    for (int k = 0; k < count && call->status == WEFT_OK; k++) {
+        if (!buffers[k] || buffers[k]->columns == 1 || skipped >> k & 1)
+            continue;
+        if (columns != buffers[k]->columns && columns != 1)
+            wf_call_refuse(call, "the numbers of columns differ, %d and %d", columns,
+                           buffers[k]->columns);
+        columns = buffers[k]->columns;
+    }
+    return columns;
+}
+
+/* The rows that those buffers have in common, or WF_NO_LOOP. */
 static inline int64_t wf_call_length(wf_call *call, wf_buffer *const *buffers, int count,
                                      unsigned skipped) {
     int64_t length = WF_NO_LOOP;
@@ -147,10 +180,10 @@ static inline int64_t wf_call_length(wf_call *call, wf_buffer *const *buffers, i
     for (int k = 0; k < count; k++) {
         if (!buffers[k] || buffers[k]->scalar || skipped >> k & 1)
             continue;
-        if (length != buffers[k]->length && length != WF_NO_LOOP)
-            wf_call_refuse(call, "the lengths differ, %" PRId64 " and %" PRId64, length,
-                           buffers[k]->length);
-        length = buffers[k]->length;
+        int64_t rows = wf_buffer_rows(buffers[k]);
+        if (length != rows && length != WF_NO_LOOP)
+            wf_call_refuse(call, "the lengths differ, %" PRId64 " and %" PRId64, length, rows);
+        length = rows;
     }
     return length;
 }
@@ -219,6 +252,9 @@ bool wf_call_rule_out_faults(wf_call *call, wf_buffer *buffer);
 
 /* Elements of a variable. A `length` of WF_NO_LOOP gives one as a scalar. */
 wf_buffer *wf_call_view(wf_call *call, wf_buffer *whole, int64_t first, int64_t length);
+
+/* The same for whole rows, which keep their columns. */
+wf_buffer *wf_call_view_rows(wf_call *call, wf_buffer *whole, int64_t first, int64_t rows);
 bool wf_call_check_index(wf_call *call, const wf_buffer *buffer, int64_t index);
 
 /* Overwrites a buffer that is ready for it with host memory. */

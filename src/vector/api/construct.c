@@ -9,12 +9,16 @@ static void identify(wf_buffer *buffer) {
                              (uint64_t)buffer->length + ((uint64_t)buffer->step << 32));
 }
 
-static wf_buffer *allocate(wf_call *call, weft_type type, int64_t length) {
-    wf_buffer *buffer = wf_call_make(call, WF_VARIABLE, type, length);
+wf_buffer *wf_call_allocate(wf_call *call, weft_type type, int64_t rows, int columns) {
+    wf_buffer *buffer = wf_call_make_block(call, WF_VARIABLE, type, rows, columns);
     if (!buffer || !wf_call_ok(call, wf_buffer_allocate(buffer, call->window)))
         return NULL;
     identify(buffer);
     return buffer;
+}
+
+static wf_buffer *allocate(wf_call *call, weft_type type, int64_t length) {
+    return wf_call_allocate(call, type, length, 1);
 }
 
 static void set_bytes(wf_call *call, char *memory, uint8_t value, size_t count) {
@@ -93,7 +97,9 @@ weft_vec *weft_vec_copy(weft_vec *source) {
     wf_call call;
     wf_call_begin(&call, __func__, NULL, &source, 1);
     wf_buffer *value = wf_call_buffer(&call, 0);
-    wf_buffer *copy = value ? allocate(&call, value->type, wf_buffer_extent(value)) : NULL;
+    wf_buffer *copy =
+        value ? wf_call_allocate(&call, value->type, wf_buffer_extent(value), value->columns)
+              : NULL;
     if (copy && value->space)
         copy->space = weft_space_retain(value->space);
     if (copy && weft_stream_is_recording(call.window->stream))
@@ -153,16 +159,31 @@ wf_buffer *wf_call_view(wf_call *call, wf_buffer *whole, int64_t first, int64_t 
     return slice(call, whole, first, length, 1);
 }
 
+wf_buffer *wf_call_view_rows(wf_call *call, wf_buffer *whole, int64_t first, int64_t rows) {
+    if (call->status != WEFT_OK)
+        return NULL;
+    if (whole->columns == 1)
+        return wf_call_view(call, whole, first, rows);
+    bool is_row = rows == WF_NO_LOOP;
+    wf_buffer *view =
+        wf_call_view(call, whole, first * whole->columns, (is_row ? 1 : rows) * whole->columns);
+    if (view) {
+        view->columns = whole->columns;
+        view->scalar = is_row;
+    }
+    return view;
+}
+
 weft_vec *weft_vec_view(weft_vec *vector, int64_t first, int64_t length) {
     wf_call call;
     wf_call_begin(&call, __func__, NULL, &vector, 1);
     wf_buffer *whole = wf_call_variable(&call, 0);
-    if (whole && (first < 0 || length < 0 || first > whole->length - length))
+    if (whole && (first < 0 || length < 0 || first > wf_buffer_rows(whole) - length))
         wf_call_refuse(&call,
                        "%" PRId64 " elements from %" PRId64 " are out of range for %" PRId64
                        " elements",
-                       length, first, whole->length);
-    return wf_call_return_owned(&call, wf_call_view(&call, whole, first, length));
+                       length, first, wf_buffer_rows(whole));
+    return wf_call_return_owned(&call, wf_call_view_rows(&call, whole, first, length));
 }
 
 static bool slice_fits(int64_t whole, int64_t first, int64_t length, int64_t step) {
@@ -177,6 +198,8 @@ weft_vec *weft_vec_slice(weft_vec *vector, int64_t first, int64_t length, int64_
     wf_call call;
     wf_call_begin(&call, __func__, NULL, &vector, 1);
     wf_buffer *whole = wf_call_variable(&call, 0);
+    if (whole && whole->columns > 1)
+        wf_call_refuse(&call, "takes a vector, not a block; see weft_vec_reshape");
     if (step == 0)
         wf_call_refuse(&call, "the step must not be 0");
     if (whole && !slice_fits(whole->length, first, length, step))

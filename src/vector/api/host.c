@@ -205,7 +205,8 @@ static weft_status set(weft_vec *vector, int64_t index, weft_status taken, wf_nu
     wf_call_check_index(&call, whole, index);
     if (!whole || index < 0 || index >= whole->length)
         return wf_call_end(&call);
-    wf_buffer *element = whole->scalar ? whole : wf_call_view(&call, whole, index, WF_NO_LOOP);
+    bool is_all = whole->scalar && whole->length == 1;
+    wf_buffer *element = is_all ? whole : wf_call_view(&call, whole, index, WF_NO_LOOP);
     uint64_t bits[2];
     bool fits = call.status == WEFT_OK &&
                 wf_call_ok(&call, wf_number_store(value, whole->type, call.name, bits));

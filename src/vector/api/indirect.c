@@ -13,7 +13,8 @@ wf_buffer *wf_call_compute_at_each_use(wf_call *call, wf_instruction *instructio
             return wf_call_compute(call, instruction, type);
     }
     int64_t length = wf_call_length(call, instruction->buffers + 1, instruction->count - 1, 0);
-    wf_buffer *buffer = wf_call_make(call, WF_RECIPE, type, length);
+    int columns = wf_call_columns(call, instruction->buffers + 1, instruction->count - 1, 0);
+    wf_buffer *buffer = wf_call_make_block(call, WF_RECIPE, type, length, columns);
     if (!buffer)
         return NULL;
     if (!(buffer->recipe = wf_malloc(1, sizeof *buffer->recipe))) {

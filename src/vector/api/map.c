@@ -50,8 +50,11 @@ static bool map(wf_call *call, const weft_op *op, int first, int result_count,
     }
     step.length = wf_call_length(call, step.buffers + result_count, step.count - result_count,
                                  step.whole >> result_count);
+    int columns = wf_call_columns(call, step.buffers + result_count, step.count - result_count,
+                                  step.whole >> result_count);
     for (int k = 0; k < result_count; k++)
-        results[k] = step.buffers[k] = wf_call_make(call, WF_RESULT, user->results[k], step.length);
+        results[k] = step.buffers[k] =
+            wf_call_make_block(call, WF_RESULT, user->results[k], step.length, columns);
     return wf_call_append(call, &step);
 }
 

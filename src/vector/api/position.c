@@ -102,10 +102,23 @@ static wf_buffer *fetch_from(fetcher *f, wf_buffer *source, bool may_recompute, 
     return f->fetched[f->count++] = fetched;
 }
 
+static wf_buffer *whole_number(wf_call *call, int64_t value) {
+    return wf_call_literal(call, wf_integer(value), WEFT_I64);
+}
+
+static wf_buffer *fetch_rows(wf_call *call, wf_buffer *block, wf_buffer *row) {
+    wf_buffer *columns = whole_number(call, block->columns);
+    wf_buffer *position =
+        wf_apply(call, WF_FMA, WEFT_I64, row, columns, wf_call_column_index(call, block->columns));
+    return wf_apply(call, WF_FETCH, block->type, block, position);
+}
+
 /* Operand 0 at positions that are known to lie inside it. One that is kept is computed once. */
 static wf_buffer *fetch(wf_call *call, wf_buffer *position) {
     if (call->status != WEFT_OK)
         return NULL;
+    if (call->entries[0]->buffer->columns > 1)
+        return fetch_rows(call, call->entries[0]->buffer, position);
     fetcher f = {.call = call, .position = position, .budget = FETCH_BUDGET};
     wf_buffer *fetched = fetch_from(&f, call->entries[0]->buffer, call->entries[0]->floating, true);
 
@@ -113,10 +126,6 @@ static wf_buffer *fetch(wf_call *call, wf_buffer *position) {
     return f.uses_position || !fetched
                ? fetched
                : wf_apply(call, WF_SELECT, fetched->type, position, fetched, fetched);
-}
-
-static wf_buffer *whole_number(wf_call *call, int64_t value) {
-    return wf_call_literal(call, wf_integer(value), WEFT_I64);
 }
 
 /* ---- Gather and shift ---- */
@@ -158,7 +167,7 @@ weft_vec *weft_gather(weft_vec *a, weft_vec *indices) {
     if (source->length == 0 && places->length > 0)
         wf_call_refuse(&call, "every index is out of range for 0 elements");
     int entry = 0;
-    wf_buffer *position = checked(&call, places, source->length, &entry);
+    wf_buffer *position = checked(&call, places, wf_buffer_rows(source), &entry);
     if (position && entry != WF_RECORDED_ENTRY)
         wf_mark_unchecked(call.window, position, (uint64_t)1 << entry);
     return wf_call_return(&call, fetch(&call, position));
@@ -168,14 +177,15 @@ weft_vec *(weft_shift)(weft_vec *a, int64_t offset, weft_vec *fill) {
     wf_call call;
     weft_vec *operands[] = {a, fill};
     wf_call_begin(&call, __func__, NULL, operands, 2);
-    wf_buffer *source = wf_call_vector(&call, 0);
+    wf_buffer *source = wf_call_block(&call, 0);
     if (!source)
         return wf_call_return(&call, NULL);
     wf_call_check_plain(&call, source);
     wf_buffer *outside = wf_call_widened(&call, 1, source->type);
-    wf_buffer *index = wf_call_make(&call, WF_INDEX, WEFT_I64, source->length);
-    wf_buffer *by = whole_number(&call, wf_max(-source->length, wf_min(offset, source->length)));
-    wf_buffer *length = whole_number(&call, source->length);
+    int64_t rows = wf_buffer_rows(source);
+    wf_buffer *index = wf_call_make(&call, WF_INDEX, WEFT_I64, rows);
+    wf_buffer *by = whole_number(&call, wf_max(-rows, wf_min(offset, rows)));
+    wf_buffer *length = whole_number(&call, rows);
     wf_buffer *value = fetch(&call, wf_apply(&call, WF_SHIFTED, WEFT_I64, index, by, length));
     wf_buffer *within = wf_apply(&call, WF_WITHIN, WEFT_I64, index, by, length);
     return wf_call_return(&call, wf_apply(&call, WF_SELECT, source->type, within, value, outside));

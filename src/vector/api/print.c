@@ -35,7 +35,7 @@ static void write_number(wf_text *text, wf_number number, weft_type type) {
 }
 
 static void write_elements(wf_call *call, wf_text *text, wf_buffer *buffer) {
-    wf_text_append(text, buffer->scalar ? "" : "[");
+    wf_text_append(text, buffer->scalar && buffer->length == 1 ? "" : "[");
     for (int64_t i = 0; i < buffer->length; i++) {
         if (buffer->length > MOST_SHOWN && i == SHOWN_AT_EACH_END) {
             i = buffer->length - SHOWN_AT_EACH_END;
@@ -44,10 +44,12 @@ static void write_elements(wf_call *call, wf_text *text, wf_buffer *buffer) {
         wf_number number;
         if (!wf_call_get(call, buffer, i, &number))
             return;
-        wf_text_append(text, i ? ", " : "");
+        wf_text_append(text, !i                                                ? ""
+                             : buffer->columns > 1 && i % buffer->columns == 0 ? "; "
+                                                                               : ", ");
         write_number(text, number, buffer->type);
     }
-    wf_text_append(text, buffer->scalar ? "" : "]");
+    wf_text_append(text, buffer->scalar && buffer->length == 1 ? "" : "]");
     if (buffer->length > MOST_SHOWN)
         wf_text_printf(text, " (%" PRId64 " elements)", buffer->length);
 }

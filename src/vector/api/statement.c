@@ -14,6 +14,11 @@ static void append_assignment(wf_call *call, wf_buffer *destination, wf_buffer *
         wf_call_refuse(call, "a scalar cannot take a vector");
         return;
     }
+    if (value->columns > 1 && value->columns != destination->columns) {
+        wf_call_refuse(call, "the destination has %d columns, but the value has %d",
+                       destination->columns, value->columns);
+        return;
+    }
     uint64_t lineage = wf_mix(destination->lineage, ~value->lineage);
     wf_window_begin_statement(call->window, lineage);
     if (floating && wf_window_redirect(call->window, value, destination)) {
@@ -77,7 +82,8 @@ static weft_status fill_sequence(weft_vec *vector, weft_status taken, wf_number 
     weft_type type = wf_type_is_integer(destination->type) ? WEFT_I64 : wf_call_widest(&call);
     if (wf_type_is_complex(destination->type))
         type = weft_type_complex(type);
-    int64_t length = destination->space ? destination->space->info.length : destination->length;
+    int64_t length =
+        destination->space ? destination->space->info.length : wf_buffer_rows(destination);
     if (destination->scalar)
         step = wf_integer(0);
     if (type == WEFT_I64 && call.status == WEFT_OK)

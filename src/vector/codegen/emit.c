@@ -9,6 +9,9 @@
 extern const char wf_fused_common[], wf_fused_simd[], wf_fused_simd_main[], wf_fused_simt[],
     wf_fused_simt_main[], wf_fused_random[], wf_fused_normal[];
 
+extern const char wf_fused_wide_simd[], wf_fused_wide_simd_main[], wf_fused_wide_simt[],
+    wf_fused_wide_simt_main[];
+
 static bool is_simd(const wf_emitter *e) {
     return e->device->device_class == WEFT_SIMD;
 }
@@ -26,6 +29,10 @@ static wf_tiling tiling_of(const wf_emitter *e) {
     if (e->producer && !is_simd(e)) {
         tiling.lanes = (int)e->producer->loop.grid.lanes;
         tiling.resident = (int)wf_max(e->producer->loop.resident_groups, 1);
+        if (e->kernel->columns > 1) {
+            tiling.pack = e->producer->loop.pack;
+            tiling.row_lanes = e->producer->loop.row_lanes;
+        }
     }
     return tiling;
 }
@@ -55,6 +62,17 @@ static void define_switches(const wf_emitter *e) {
         wf_text_printf(e->text, "#define WEFT_%s %d\n", switches[i].name, switches[i].value);
     wf_text_printf(e->text, "typedef %s weft_produced;\n",
                    e->producer ? weft_type_name(e->producer->type) : "int32_t");
+}
+
+static void define_columns(const wf_emitter *e) {
+    wf_text_printf(e->text, "#define WEFT_COLUMNS %d\n#define WEFT_ROW_LANES %d\n",
+                   e->kernel->columns, tiling_of(e).row_lanes);
+    for (int i = 0; i < e->kernel->argument_count; i++)
+        wf_text_printf(e->text, "#define WEFT_WIDE_a%d %d\n", i, slot_of(e, i).wide);
+    if (e->producer) {
+        int x = e->program->steps[e->kernel->product_step].slots[1];
+        wf_text_printf(e->text, "#define WEFT_X_ALIGNMENT %d\n", e->program->slots[x].alignment);
+    }
 }
 
 /* Lists X(type, name, alignment of a pack) for the arguments with this use. */
@@ -189,9 +207,24 @@ static void write_entry(const wf_emitter *e) {
                        tiling.lanes, tiling.resident);
 }
 
+/* The fixed text before a producer's, and after it. */
+static const char *element_text(const wf_emitter *e) {
+    if (e->kernel->columns > 1)
+        return is_simd(e) ? wf_fused_wide_simd : wf_fused_wide_simt;
+    return is_simd(e) ? wf_fused_simd : wf_fused_simt;
+}
+
+static const char *main_text(const wf_emitter *e) {
+    if (e->kernel->columns > 1)
+        return is_simd(e) ? wf_fused_wide_simd_main : wf_fused_wide_simt_main;
+    return is_simd(e) ? wf_fused_simd_main : wf_fused_simt_main;
+}
+
 weft_status wf_emit_kernel(const wf_emitter *emitter) {
     const wf_emitter *e = emitter;
     define_switches(e);
+    if (e->kernel->columns > 1)
+        define_columns(e);
     list_parameters(e);
     list_arguments(e, "INPUTS", false, WF_LOADED);
     list_arguments(e, "OUTPUTS", false, WF_STORED);
@@ -204,13 +237,13 @@ weft_status wf_emit_kernel(const wf_emitter *emitter) {
     wf_text_append(e->text, wf_fused_common);
     write_generators(e);
     wf_emit_functions(e);
-    wf_text_append(e->text, is_simd(e) ? wf_fused_simd : wf_fused_simt);
+    wf_text_append(e->text, element_text(e));
     if (e->phase != WF_ONLY_PHASE)
         wf_distributed_emit(e->text, e->phase, producer_end(e));
     if (e->producer)
         wf_text_append(e->text, wf_text_string(&e->producer->loop.source));
     wf_text_append(e->text, "\n");
-    wf_text_append(e->text, is_simd(e) ? wf_fused_simd_main : wf_fused_simt_main);
+    wf_text_append(e->text, main_text(e));
     write_entry(e);
     return wf_text_status(e->text);
 }

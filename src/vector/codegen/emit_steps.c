@@ -102,6 +102,8 @@ static void name_operand(const wf_emitter *e, int i, int k, place where, char na
     else if (wf_type_is_complex(slot.type) &&
              (slot.kind == WF_SLOT_INDEX || slot.kind == WF_SLOT_LITERAL))
         name_as_complex(slot, argument, name);
+    else if (slot.kind == WF_SLOT_INDEX && slot.wide)
+        snprintf(name, 48, "f->column");
     else if (slot.kind == WF_SLOT_INDEX)
         snprintf(name, 48, "((%s)i)", weft_type_name(slot.type));
     else if (slot.kind == WF_SLOT_LITERAL)
@@ -176,8 +178,56 @@ static bool is_plain_shift(const wf_emitter *e, const wf_step *step) {
            e->program->slots[step->slots[1]].kind == WF_SLOT_INDEX;
 }
 
+/* The loop of a reduction along a row, up to its declaration of `term`. */
+static void open_row_loop(const wf_emitter *e, const operands *given) {
+    operands element = {.count = 1, .first_type = given->first_type, given->result_type};
+    snprintf(element.names[0], sizeof element.names[0], "row[c]");
+    wf_text_printf(e->text,
+                   "    for (int64_t c = 0; c < %s; c++) {\n"
+                   "        const WEFT_GLOBAL %s *row = %s + %s * %s;\n"
+                   "        const %s term = ",
+                   given->names[2], weft_type_name(given->first_type), given->names[0],
+                   given->names[1], given->names[2], weft_type_name(given->result_type));
+    spell_op(e->text, given->first_type == given->result_type ? WF_COPY : WF_CAST, &element);
+}
+
+static void write_norm_across(const wf_emitter *e, int number, const operands *given) {
+    const char *type = weft_type_name(given->result_type);
+    wf_text_printf(e->text, "    %s v%d;\n    {\n    %s low = 0, middle = 0, high = 0;\n", type,
+                   number, type);
+    open_row_loop(e, given);
+    wf_text_printf(e->text,
+                   "        low += weft_small_square(term);\n"
+                   "        middle += weft_middling_square(term);\n"
+                   "        high += weft_large_square(term);\n"
+                   "    }\n    v%d = weft_norm_of(low, middle, high);\n    }\n",
+                   number);
+}
+
+static void write_across(const wf_emitter *e, int i, place where) {
+    wf_op combiner = wf_ops[e->program->steps[i].op].combiner;
+    operands given = operands_of(e, i, where);
+    int number = wf_emit_number(e, i);
+    if (combiner == WF_NORM_OF) {
+        write_norm_across(e, number, &given);
+        return;
+    }
+    operands pair = {.count = 2, .first_type = given.result_type, given.result_type};
+    snprintf(pair.names[0], sizeof pair.names[0], "v%d", number);
+    snprintf(pair.names[1], sizeof pair.names[1], "term");
+    wf_text_printf(e->text, "    %s v%d;\n", weft_type_name(given.result_type), number);
+    open_row_loop(e, &given);
+    wf_text_printf(e->text, "        v%d = c == 0 ? term : ", number);
+    spell_op(e->text, combiner, &pair);
+    wf_text_append(e->text, "    }\n");
+}
+
 static void write_value(const wf_emitter *e, int i, place where) {
     const wf_step *step = &e->program->steps[i];
+    if (wf_op_has(step->op, WF_WITHIN_ROWS) && step->op != WF_PICK) {
+        write_across(e, i, where);
+        return;
+    }
     const wf_operator *user = wf_step_operator(step);
     operands given = operands_of(e, i, where);
     int number = wf_emit_number(e, i);
@@ -220,7 +270,9 @@ static void write_prepare(const wf_emitter *e) {
     for (int i = 0; i < e->kernel->argument_count; i++) {
         unsigned uses = e->kernel->arguments[i].uses;
         if (uses & WF_BEFORE_LOOP && uses & WF_LOADED)
-            wf_text_printf(e->text, "    f->scalars.a%d = f->a%d[0];\n", i, i);
+            wf_text_printf(e->text, "    f->scalars.a%d = f->a%d[%s];\n", i, i,
+                           e->program->slots[e->kernel->arguments[i].slot].wide ? "f->column"
+                                                                                : "0");
     }
     wf_text_append(e->text, "    f->low = 0;\n    f->high = INT64_MAX;\n");
     for (int i = 0; i < e->program->step_count; i++) {
@@ -309,7 +361,7 @@ static void write_conclusion(const wf_emitter *e, int i) {
     else
         wf_text_printf(e->text, "    const %s v%d = totals->t%d;\n",
                        weft_type_name(wf_term_type(e->program, step)), number, number);
-    write_stores(e, i, "f->", "[0]");
+    write_stores(e, i, "f->", step->columns ? "[f->column]" : "[0]");
 }
 
 static bool loops(const wf_step *step) {

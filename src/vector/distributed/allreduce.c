@@ -10,10 +10,11 @@
 #include "runtime/layer.h"
 #include "vector/api/number.h"
 
-int wf_term_words(const wf_allreduce *allreduce, wf_op op, weft_type type) {
+int wf_term_words(const wf_allreduce *allreduce, wf_op op, weft_type type, int columns) {
     if (wf_op_is_users(op))
         return (int)wf_ceil_div(allreduce->hooks->ranks * (int64_t)weft_type_size(type), 8);
-    return wf_op_has(op, WF_RANKS) ? 2 : 1;
+    int words = (int)wf_ceil_div(columns * (int64_t)weft_type_size(type), 8);
+    return wf_op_has(op, WF_RANKS) ? words + columns : words;
 }
 
 /* Whether the later term wins a minimum or a maximum. NaN beats any number, and a tie goes to the
@@ -50,11 +51,33 @@ static void combine_term(const wf_term *term, uint64_t *low, const uint64_t *hig
     }
 }
 
+/* Each column as a term of its own. `low` and `high` are all the words. */
+static void combine_columns(const wf_term *term, uint64_t *low, const uint64_t *high) {
+    size_t size = weft_type_size(term->type);
+    for (int column = 0; column < term->columns; column++) {
+        int index = wf_term_index_word(term) + column;
+        bool ranks = wf_op_has(term->op, WF_RANKS);
+        uint64_t own[2] = {0, ranks ? low[index] : 0}, other[2] = {0, ranks ? high[index] : 0};
+        char *element = (char *)(low + term->word) + column * size;
+        memcpy(own, element, size);
+        memcpy(other, (const char *)(high + term->word) + column * size, size);
+        combine_term(term, own, other);
+        memcpy(element, own, size);
+        if (ranks)
+            low[index] = own[1];
+    }
+}
+
 static void combine_terms(const void *how, uint64_t *low, const uint64_t *high) {
     WF_DEFAULT_FPENV;
     const wf_allreduce *allreduce = how;
-    for (const wf_term *term = allreduce->terms; term < allreduce->terms + allreduce->count; term++)
-        combine_term(term, low + term->word, high + term->word);
+    for (const wf_term *term = allreduce->terms; term < allreduce->terms + allreduce->count;
+         term++) {
+        if (term->columns > 1)
+            combine_columns(term, low, high);
+        else
+            combine_term(term, low + term->word, high + term->word);
+    }
 }
 
 /* Turns what a kernel left into this rank's contribution. */
@@ -63,8 +86,9 @@ static void prepare_term(const wf_term *term, int rank, uint64_t *words) {
         size_t size = weft_type_size(term->type), own = (size_t)rank * size;
         memset(words, 0, own);
         memset((char *)words + own + size, 0, (size_t)term->words * sizeof *words - own - size);
-    } else if (wf_op_has(term->op, WF_RANKS) && (int64_t)words[1] >= 0) {
-        words[1] += (uint64_t)term->first;
+    } else if (wf_op_has(term->op, WF_RANKS)) {
+        for (int k = term->words - term->columns; k < term->words; k++)
+            words[k] += (int64_t)words[k] >= 0 ? (uint64_t)term->first : 0;
     }
 }
 

@@ -7,11 +7,12 @@
 
 /* A reduction's words of the reduce buffer. A ranking has two: the winning term and its index. One
  * with a user's operator has an element for each rank, which the device combines afterwards. Any
- * other has one. */
+ * other has one. For a block, each of those is a run of words with an element for each column. */
 typedef struct wf_term {
     wf_op op;
     weft_type type; /* of the terms */
     int word, words;
+    int columns;
     int64_t first; /* the index over all ranks of this rank's first element */
 } wf_term;
 
@@ -31,7 +32,12 @@ static inline bool wf_op_is_users(wf_op op) {
 }
 
 /* The words that such a reduction takes. */
-int wf_term_words(const wf_allreduce *allreduce, wf_op op, weft_type type);
+int wf_term_words(const wf_allreduce *allreduce, wf_op op, weft_type type, int columns);
+
+/* Where a ranking's indices start. */
+static inline int wf_term_index_word(const wf_term *term) {
+    return term->word + term->words - term->columns;
+}
 
 /* Replaces this rank's totals with those of all ranks once the stream's work has run, or records
  * that. */

@@ -94,11 +94,13 @@ weft_status wf_combine_and_flush(wf_layer *layer) {
 
 /* A view of the reduce buffer from `word`, less its first `skipped` elements. */
 static wf_buffer *reduce_view(wf_layer *layer, int word, weft_type type, int skipped,
-                              int64_t length) {
+                              int64_t length, int columns) {
     wf_buffer *reduce_buffer = layer->comm->reduce_buffer;
     wf_buffer *view = wf_buffer_new(layer, WF_VARIABLE, type, length);
     if (view) {
         view->root = wf_buffer_retain(reduce_buffer);
+        view->columns = columns;
+        view->length *= columns;
         view->first = word;
         view->memory =
             reduce_buffer->memory + word * sizeof(uint64_t) + skipped * weft_type_size(type);
@@ -131,10 +133,13 @@ static weft_status reduce_own(wf_window *window, const wf_instruction *reduction
     bool ranks = wf_op_has(term->op, WF_RANKS);
     wf_op op = !ranks ? term->op : term->op == WF_ARGMIN ? WF_MIN : WF_MAX;
     int skipped = wf_op_is_users(op) ? layer->comm->hooks.rank : 0;
-    WF_TRY(reduce_into(window, reduction, op,
-                       reduce_view(layer, term->word, term->type, skipped, WF_NO_LOOP), caller));
+    WF_TRY(reduce_into(
+        window, reduction, op,
+        reduce_view(layer, term->word, term->type, skipped, WF_NO_LOOP, term->columns), caller));
     return ranks ? reduce_into(window, reduction, term->op,
-                               reduce_view(layer, term->word + 1, WEFT_I64, 0, WF_NO_LOOP), caller)
+                               reduce_view(layer, wf_term_index_word(term), WEFT_I64, 0, WF_NO_LOOP,
+                                           term->columns),
+                               caller)
                  : WEFT_OK;
 }
 
@@ -153,8 +158,8 @@ static weft_status hold_result(wf_layer *layer, const wf_instruction *reduction,
         take.user = reduction->user;
         take.count++; /* the identity */
     }
-    int word = term->word + wf_op_has(term->op, WF_RANKS);
-    if (!(take.buffers[1] = reduce_view(layer, word, result->type, 0, take.length)))
+    int word = wf_op_has(term->op, WF_RANKS) ? wf_term_index_word(term) : term->word;
+    if (!(take.buffers[1] = reduce_view(layer, word, result->type, 0, take.length, term->columns)))
         return WEFT_NO_MEMORY;
     hold(layer->comm, &take);
     wf_buffer_release(layer, take.buffers[1]);
@@ -167,12 +172,16 @@ static weft_status open_reduction(wf_window *window, const wf_instruction *reduc
     wf_allreduce *allreduce = &comm->allreduce;
     wf_op op = reduction->op;
     weft_type type = reduction->buffers[wf_op_has(op, WF_RANKS)]->type;
-    int words = wf_term_words(allreduce, op, type);
+    int columns = reduction->buffers[0]->columns;
+    if (columns > 1 && wf_op_is_users(op))
+        return weft_fail(WEFT_UNSUPPORTED, "%s: takes no block that is distributed over ranks",
+                         caller);
+    int words = wf_term_words(allreduce, op, type, columns);
     if (allreduce->count > 0 && (comm->window != window || allreduce->count == WF_MOST_TERMS ||
                                  comm->held_count == WF_MOST_HELD ||
                                  allreduce->words + words > comm->reduce_buffer->length))
         WF_TRY(combine(comm));
-    wf_term term = {op, type, allreduce->words, words, space->info.first};
+    wf_term term = {op, type, allreduce->words, words, columns, space->info.first};
     WF_TRY(reduce_own(window, reduction, &term, caller));
     WF_TRY(hold_result(window->layer, reduction, &term));
     comm->window = window;
@@ -193,7 +202,7 @@ static weft_status find_space(const wf_instruction *instruction, const char *cal
     *space = distributed ? distributed->rows : NULL;
     for (int k = 0; k < instruction->count && !distributed; k++) {
         weft_space *own = instruction->buffers[k]->space;
-        if (own && instruction->whole >> k & 1)
+        if (own && instruction->whole >> k & 1 && !wf_op_has(instruction->op, WF_WITHIN_ROWS))
             return wf_fail_distributed(caller);
         if (own && *space && !weft_space_matches(own, *space))
             return weft_fail(WEFT_INVALID,

@@ -155,6 +155,8 @@ static weft_status receive(weft_halo *halo, weft_stream *stream, bool reverse) {
 /* ---- Sending ---- */
 
 static void check_part(wf_call *call, const weft_halo *halo, const wf_buffer *x) {
+    if (x->columns > 1)
+        wf_call_refuse(call, "takes a vector, not a block");
     if (x->space && !weft_space_matches(x->space, halo->space))
         wf_call_refuse(call, "the vector is distributed over the ranks in another way");
     if (x->scalar || x->length != halo->space->info.count)
@@ -163,7 +165,8 @@ static void check_part(wf_call *call, const weft_halo *halo, const wf_buffer *x)
 }
 
 static void check_ghosts(wf_call *call, const weft_halo *halo, const wf_buffer *ghosts) {
-    if (ghosts->space || ghosts->scalar || ghosts->length != halo->ghosts->length)
+    if (ghosts->space || ghosts->scalar || ghosts->columns > 1 ||
+        ghosts->length != halo->ghosts->length)
         wf_call_refuse(call, "the ghosts must be a plain vector of %" PRId64 " elements",
                        halo->ghosts->length);
 }

@@ -141,5 +141,5 @@ weft_vec *weft_vec_local(weft_vec *vector) {
     wf_call_begin(&call, __func__, NULL, &vector, 1);
     wf_buffer *whole = wf_call_variable(&call, 0);
     return wf_call_return_owned(
-        &call, whole ? wf_call_view(&call, whole, 0, wf_buffer_extent(whole)) : NULL);
+        &call, whole ? wf_call_view_rows(&call, whole, 0, wf_buffer_extent(whole)) : NULL);
 }

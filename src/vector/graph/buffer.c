@@ -89,7 +89,7 @@ bool wf_buffers_overlap(const wf_buffer *a, const wf_buffer *b) {
 
 bool wf_buffers_coincide(const wf_buffer *a, const wf_buffer *b) {
     return a->memory == b->memory && a->length == b->length && a->type == b->type &&
-           a->scalar == b->scalar && a->step == b->step;
+           a->scalar == b->scalar && a->step == b->step && a->columns == b->columns;
 }
 
 void wf_buffer_expose(wf_layer *layer, wf_buffer *root) {

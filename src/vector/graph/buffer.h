@@ -34,6 +34,7 @@ static inline wf_buffer *wf_buffer_new(wf_layer *layer, wf_buffer_kind kind, wef
     buffer->type = type;
     buffer->scalar = length == WF_NO_LOOP;
     buffer->length = buffer->scalar ? 1 : length;
+    buffer->columns = 1;
     buffer->lineage = kind;
     return buffer;
 }
@@ -71,9 +72,13 @@ static inline int64_t wf_buffer_offset(const wf_buffer *buffer, int64_t index) {
     return (buffer->step < 0 ? buffer->length - 1 - index : index) * wf_buffer_gap(buffer);
 }
 
-/* The length, or WF_NO_LOOP for a scalar. */
+static inline int64_t wf_buffer_rows(const wf_buffer *buffer) {
+    return buffer->columns > 1 ? buffer->length / buffer->columns : buffer->length;
+}
+
+/* The rows, or WF_NO_LOOP for a scalar or a row. */
 static inline int64_t wf_buffer_extent(const wf_buffer *buffer) {
-    return buffer->scalar ? WF_NO_LOOP : buffer->length;
+    return buffer->scalar ? WF_NO_LOOP : wf_buffer_rows(buffer);
 }
 
 static inline bool wf_buffer_is_virtual(const wf_buffer *buffer) {

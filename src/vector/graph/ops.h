@@ -63,12 +63,17 @@ typedef enum wf_op {
     WF_RANDOM_NORMAL,  /* (index, seed) */
     WF_RANDOM_INTEGER, /* (index, seed, least, count of values) */
 
-    WF_NORM_OF, /* (small, middling, large): the norm from three sums of squares */
-    WF_CHUNK,   /* (index, shift): which chunk of a scan holds the index */
-    WF_CHECKED, /* (index, length, fault table, entry): the index, or 0 and a fault */
-    WF_SHIFTED, /* (index, offset, length): index + offset, or 0 outside the vector */
-    WF_WITHIN,  /* (index, offset, length): whether index + offset is inside */
-    WF_FETCH,   /* (whole vector, position) */
+    WF_NORM_OF,    /* (small, middling, large): the norm from three sums of squares */
+    WF_CHUNK,      /* (index, shift): which chunk of a scan holds the index */
+    WF_CHECKED,    /* (index, length, fault table, entry): the index, or 0 and a fault */
+    WF_SHIFTED,    /* (index, offset, length): index + offset, or 0 outside the vector */
+    WF_WITHIN,     /* (index, offset, length): whether index + offset is inside */
+    WF_FETCH,      /* (whole vector, position) */
+    WF_PICK,       /* (whole block, row, its columns, column) */
+    WF_SUM_ACROSS, /* (whole block, row, its columns), as are the next three */
+    WF_MIN_ACROSS,
+    WF_MAX_ACROSS,
+    WF_NORM_ACROSS,
     WF_MAP,
     WF_SUM,
     WF_DOT,
@@ -93,7 +98,8 @@ typedef enum wf_op_trait {
     WF_IN_ORDER = 1 << 2,    /* its terms may not be swapped */
     WF_RANKS = 1 << 3,       /* it gives the index of the winning term */
     WF_INTEGER_ONLY = 1 << 4,
-    WF_DRAWS = 1 << 5 /* random numbers */
+    WF_DRAWS = 1 << 5,      /* random numbers */
+    WF_WITHIN_ROWS = 1 << 6 /* it reads a whole block, but only in the row of its result */
 } wf_op_trait;
 
 /* In a spelling, $0 to $3 are the operands, $T is the result's type, $U an unsigned type in which

@@ -287,8 +287,8 @@ weft_status wf_window_append(wf_window *window, const wf_instruction *instructio
 
 bool wf_window_redirect(wf_window *window, wf_buffer *value, wf_buffer *destination) {
     if (window->count == 0 || value->kind != WF_RESULT || value->references != 2 ||
-        value->scalar != destination->scalar || destination->root->viewed ||
-        needs_preparing(window, destination))
+        value->scalar != destination->scalar || value->columns != destination->columns ||
+        destination->root->viewed || needs_preparing(window, destination))
         return false;
     const wf_communicator *comm = window->layer->comm;
     if (comm &&

@@ -50,6 +50,7 @@ static void write_reason(wf_text *text, const wf_plan *plan, int i) {
         [WF_WRITES_WHAT_IS_READ_WHOLE] = "overwrites a vector that is read whole by",
         [WF_OVERLAPS] = "uses memory that partly overlaps that of",
         [WF_OTHER_LENGTH] = "has another length than the kernel before",
+        [WF_OTHER_COLUMNS] = "has another number of columns than the kernel before",
         [WF_LOOP_TAKEN] = "needs a loop of its own kind, as a product or a scan does",
         [WF_OTHER_HELPERS] = "has other helpers than an operator of the kernel before",
         [WF_KERNEL_FULL] = "would pass the limit on a kernel's arguments or accumulators",

@@ -44,9 +44,10 @@ static wf_tiling simd_tiling(const wf_kernel *kernel, const weft_device_info *de
 
 static wf_tiling simt_tiling(const wf_kernel *kernel) {
     if (kernel->loop_step == WF_NO_STEP)
-        return (wf_tiling){1, 1, 1, 1};
+        return (wf_tiling){.lanes = 1, .pack = 1, .unroll = 1, .resident = 1};
     if (kernel->in_order)
-        return (wf_tiling){SIMT_LANES, 1, SIMT_IN_ORDER_RUN, 1};
+        return (wf_tiling){
+            .lanes = SIMT_LANES, .pack = 1, .unroll = SIMT_IN_ORDER_RUN, .resident = 1};
 
     /* Without tickets, groups cost next to nothing, so many short ones share out the loads. */
     int in_flight = kernel->ticketed ? SIMT_LOADS_IN_FLIGHT : SIMT_SHORT_LOADS_IN_FLIGHT;
@@ -61,7 +62,29 @@ static wf_tiling simt_tiling(const wf_kernel *kernel) {
     };
 }
 
+int wf_columns_in_a_pack(int columns, int element_bytes) {
+    int pack = SIMT_ACCESS_BYTES / element_bytes;
+    while (columns % pack != 0)
+        pack /= 2;
+    return pack;
+}
+
+static wf_tiling wide_simt_tiling(const wf_kernel *kernel) {
+    wf_tiling tiling = simt_tiling(kernel);
+    bool loops = kernel->loop_step != WF_NO_STEP;
+    tiling.lanes = loops ? SIMT_LANES : (int)wf_round_up(kernel->columns, 32);
+    tiling.pack = kernel->widest ? wf_columns_in_a_pack(kernel->columns, kernel->widest) : 1;
+    tiling.row_lanes = kernel->columns / tiling.pack;
+
+    /* Each column of a pack has totals and scalars of its own. */
+    if (kernel->loads + tiling.pack * kernel->totals > SIMT_LIGHT_REGISTERS)
+        tiling.resident = (int)wf_min(tiling.resident, 2);
+    return tiling;
+}
+
 wf_tiling wf_kernel_tiling(const wf_kernel *kernel, const weft_device_info *device) {
+    if (kernel->columns > 1 && device->device_class == WEFT_SIMT)
+        return wide_simt_tiling(kernel);
     return device->device_class == WEFT_SIMD ? simd_tiling(kernel, device) : simt_tiling(kernel);
 }
 
@@ -85,12 +108,28 @@ static int64_t simt_groups(const wf_kernel *kernel, wf_tiling tiling,
     return wf_min(tiles, each * multiprocessors);
 }
 
+/* The length and the chunk count rows. */
+static int64_t wide_groups(const wf_kernel *kernel, wf_tiling tiling,
+                           const weft_device_info *device, int64_t rows, int64_t *chunk) {
+    if (device->device_class == WEFT_SIMD) {
+        *chunk = wf_max(rows / MOST_CHUNKS + 1, SIMD_SMALLEST_CHUNK / 4);
+        return wf_ceil_div(rows, *chunk);
+    }
+    *chunk = (int64_t)(tiling.lanes / tiling.row_lanes) * tiling.unroll;
+    int64_t most =
+        kernel->ticketed ? (int64_t)SIMT_RESIDENT * device->all_clusters : SIMT_MOST_GROUPS;
+    return wf_min(wf_ceil_div(rows, *chunk), most);
+}
+
 wf_grid wf_kernel_grid(const wf_kernel *kernel, wf_tiling tiling, const weft_device_info *device,
                        int64_t length, int64_t *chunk) {
     bool simd = device->device_class == WEFT_SIMD;
     uint64_t work = (uint64_t)length * (uint64_t)wf_max(kernel->element_bytes, 2 * kernel->weight);
     int64_t groups;
-    if (kernel->in_order) {
+    if (kernel->columns > 1) {
+        work *= (uint64_t)kernel->columns;
+        groups = wide_groups(kernel, tiling, device, length, chunk);
+    } else if (kernel->in_order) {
         *chunk = (int64_t)1 << wf_chunk_shift(length);
         groups = wf_ceil_div(length, *chunk);
     } else if (simd) {

@@ -112,8 +112,11 @@ static void weigh_argument(wf_kernel *kernel, const wf_schedule *schedule, wf_ar
 
 weft_status wf_kernel_outline(wf_kernel *kernel, const wf_schedule *schedule, int index) {
     const wf_program *program = schedule->program;
-    *kernel = (wf_kernel){
-        .index = index, .loop_step = WF_NO_STEP, .product_step = WF_NO_STEP, .narrowest = 8};
+    *kernel = (wf_kernel){.index = index,
+                          .loop_step = WF_NO_STEP,
+                          .product_step = WF_NO_STEP,
+                          .narrowest = 8,
+                          .columns = 1};
     if (!(kernel->feeds_loop = wf_calloc((size_t)program->step_count, sizeof(bool))))
         return WEFT_NO_MEMORY;
     mark_what_feeds_the_loop(kernel, schedule);
@@ -121,6 +124,7 @@ weft_status wf_kernel_outline(wf_kernel *kernel, const wf_schedule *schedule, in
         if (schedule->places[i].kernel != index)
             continue;
         add_arguments(kernel, schedule, i);
+        kernel->columns = (int)wf_max(kernel->columns, program->steps[i].columns);
         if (program->steps[i].loop != WF_SCALAR_STEP)
             add_loop_step(kernel, program, i);
     }

@@ -25,6 +25,7 @@ typedef struct wf_kernel {
     int index;
     int loop_step;         /* any step of its loop; WF_NO_STEP without one */
     int product_step;      /* or WF_NO_STEP */
+    int columns;           /* of the blocks and rows that it computes; else 1 */
     int totals;            /* accumulators */
     int loads, stores;     /* vectors that the loop moves element by element */
     int element_bytes;     /* that it moves for each element */
@@ -51,6 +52,7 @@ enum { WF_SCRATCH_HEADER = 256 };
  * SIMD: a block of `lanes` elements is `unroll` pieces of `pack`. */
 typedef struct wf_tiling {
     int lanes, pack, unroll, resident;
+    int row_lanes; /* SIMT, with columns: the lanes that share a row */
 } wf_tiling;
 
 wf_tiling wf_kernel_tiling(const wf_kernel *kernel, const weft_device_info *device);

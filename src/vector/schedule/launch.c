@@ -74,8 +74,10 @@ static weft_status start(launch *l, const wf_binary *binary, weft_stream *stream
     if (loop)
         grid = (wf_grid){loop->grid.groups, loop->grid.lanes,
                          loop->grid.work ? loop->grid.work + grid.work : 0};
-    size_t own_bytes = (size_t)wf_round_up(
-        WF_SCRATCH_HEADER + (int64_t)grid.groups * kernel->totals * (int)sizeof(double), 256);
+    size_t own_bytes =
+        (size_t)wf_round_up(WF_SCRATCH_HEADER + (int64_t)grid.groups * kernel->columns *
+                                                    kernel->totals * (int)sizeof(double),
+                            256);
     size_t bytes = own_bytes + 1;
     if (loop)
         bytes += (size_t)loop->scratch_elements * weft_type_size(l->producer->type);

@@ -11,7 +11,7 @@ _Static_assert(sizeof(wf_step) == 72, "padding would make equal steps differ");
 _Static_assert(sizeof(wf_slot) == sizeof(uint32_t), "a slot is hashed as one word");
 
 static wf_slot slot_for(const wf_layer *layer, const wf_buffer *buffer) {
-    wf_slot slot = {WF_SLOT_MEMORY, (uint8_t)buffer->type, buffer->scalar, 16};
+    wf_slot slot = {WF_SLOT_MEMORY, (uint8_t)buffer->type, buffer->scalar, buffer->columns > 1, 16};
     if (buffer->step) {
         slot.alignment = 0;
     } else if (buffer->memory) {
@@ -62,6 +62,8 @@ static uint64_t fill_step(wf_program_builder *builder, uint64_t serial, wf_step 
     step->count = (uint16_t)count;
     step->whole = instruction->whole;
     step->loop = number_loop(builder, instruction->length);
+    int columns = instruction->buffers[0]->columns;
+    step->columns = columns > 1 ? (uint32_t)columns : 0;
     uint64_t hash = step->producer.low + ((uint64_t)instruction->op << 16) + step->loop;
     for (int k = 0; k < count; k++) {
         wf_buffer *buffer = instruction->buffers[k];

@@ -16,7 +16,7 @@ typedef enum wf_slot_kind {
 /* A buffer. Those that name the same elements share a slot. */
 typedef struct wf_slot {
     uint8_t kind, type;
-    uint8_t scalar;
+    uint8_t scalar : 1, wide : 7; /* `wide` is 1 where it has columns */
     uint8_t alignment; /* of its address, up to 16, where that changes the kernel; 0 with a step */
 } wf_slot;
 
@@ -36,7 +36,7 @@ typedef struct wf_step {
     uint16_t result_count, count;
     uint16_t loop; /* equal for equal lengths; WF_SCALAR_STEP where there is no loop */
     uint32_t whole;
-    uint32_t unused;
+    uint32_t columns; /* of its results; 0 where they have only one */
     uint16_t slots[WF_MAX_SLOTS];
 } wf_step;
 

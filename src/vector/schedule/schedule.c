@@ -29,6 +29,8 @@ typedef struct kernel_contents {
     int loop, slots, arguments, totals, producers;
     bool mixed_loops, mixed_helpers, in_order, has_ending;
     const char *helpers;
+    uint32_t columns; /* 0 unless a step has some */
+    bool mixed_columns, has_wide_loop, has_narrow_loop;
 } kernel_contents;
 
 /* Two texts of helpers may define the same name, so a kernel takes only one. */
@@ -37,6 +39,24 @@ static void count_helpers(kernel_contents *found, const wf_operator *user) {
         return;
     found->mixed_helpers |= found->helpers && strcmp(found->helpers, user->helpers) != 0;
     found->helpers = user->helpers;
+}
+
+/* Each column of a block's loop can compute a vector's temporary for itself. Other steps on vectors
+ * would race there, or count their terms many times. */
+static void count_columns(kernel_contents *found, const wf_program *program, const wf_step *step) {
+    if (step->columns) {
+        found->mixed_columns |= found->columns && found->columns != step->columns;
+        found->columns = step->columns;
+        found->has_wide_loop |= step->loop != WF_SCALAR_STEP;
+    } else if (step->loop != WF_SCALAR_STEP) {
+        found->has_narrow_loop |=
+            !wf_op_is_plain(step->op) || program->slots[step->slots[0]].kind == WF_SLOT_MEMORY;
+    }
+}
+
+static bool columns_agree(const kernel_contents *found) {
+    bool loops_apart = found->has_narrow_loop || (found->loop && !found->has_wide_loop);
+    return !found->mixed_columns && !(found->columns && loops_apart);
 }
 
 static bool meet(scheduler *s, int slot) {
@@ -66,6 +86,7 @@ static kernel_contents contents_of(scheduler *s, int kernel) {
         found.producers += step->op == WF_PRODUCE;
         found.in_order |= wf_op_has(step->op, WF_IN_ORDER);
         count_helpers(&found, wf_step_operator(step));
+        count_columns(&found, s->program, step);
         found.has_ending |= s->places[i].late;
     }
     return found;
@@ -76,6 +97,8 @@ static wf_tie conflict(scheduler *s, int kernel) {
     kernel_contents found = contents_of(s, kernel);
     if (found.mixed_loops)
         return WF_OTHER_LENGTH;
+    if (!columns_agree(&found))
+        return WF_OTHER_COLUMNS;
     if (found.producers + found.in_order > 1)
         return WF_LOOP_TAKEN;
     if (found.mixed_helpers)
