@@ -13,7 +13,9 @@ CALLS = {
     "PLAIN": """error error_status version stream_is_recording keep vec_length vec_type precond_name
         space_release""",
     # Raises unless it is WEFT_OK.
-    "STATUS": """context_counters flush stream_wait event_record stream_after assign read acquire
+    "STATUS": """sort_by_key top_k reduce_by_key unique_counts scatter scatter_add scatter_min
+        scatter_max
+        context_counters flush stream_wait event_record stream_after assign read acquire
         restore map_into_list matrix_update matrix_update_from matrix_describe linop_setup
         linop_describe solver_set_tolerances solver_set_start_from_x solver_describe matrix_pack
         matrix_add matrix_multiply matrix_galerkin matrix_transpose matrix_scale matrix_select
@@ -26,7 +28,8 @@ CALLS = {
         linop_create linop_preconditioner linop_from_solver solver_create solver_create_linop
         vec_slice matrix_ordering linop_amg linop_direct linop_schur vec_zeros_in""",
     # Kept, and then owned.
-    "EXPRESSION": """literal literal_int literal_uint index cast neg abs floor ceil sqrt exp log sin
+    "EXPRESSION": """sort argsort lower_bound upper_bound bincount histogram
+        literal literal_int literal_uint index cast neg abs floor ceil sqrt exp log sin
         cos tan tanh erf not isfinite sum norm min max argmin argmax prefix_sum add sub mul div mod
         minimum maximum pow atan2 lt le gt ge eq ne and or dot gather filter fma select shift
         map_list reduce reduce_commutative scan spmv spmv_transposed diagonal

@@ -57,6 +57,9 @@ add_executable(weft-bench-vector vector/contest.c vector/main.c vector/peer_open
                vector/reference.c vector/statements.c)
 target_link_libraries(weft-bench-vector PRIVATE bench_common)
 
+add_executable(weft-bench-sorting sorting/main.c sorting/work.c)
+target_link_libraries(weft-bench-sorting PRIVATE bench_common)
+
 add_executable(weft-bench-offload offload/main.c offload/maps.c offload/overlap.c
                offload/peer_openmp.c offload/transfers.c)
 weft_embed(weft-bench-offload offload_tasks offload/tasks.kernel)
@@ -102,6 +105,7 @@ if(with_cuda)
   target_link_libraries(weft-bench-sparse PRIVATE CUDA::cusparse)
   target_sources(weft-bench-algebra PRIVATE algebra/peer_cusparse.c)
   target_link_libraries(weft-bench-algebra PRIVATE CUDA::cusparse)
+  target_sources(weft-bench-sorting PRIVATE sorting/peer_cub.cu)
   target_sources(weft-bench-vector PRIVATE vector/peer_cuda.cu)
   target_sources(weft-bench-offload PRIVATE offload/peer_cuda.cu)
   target_sources(weft-bench-random PRIVATE random/peer_cuda.cu)
@@ -112,7 +116,7 @@ endif()
 
 add_custom_target(bench DEPENDS weft-bench-sparse weft-bench-vector weft-bench-offload
                   weft-bench-algebra weft-bench-multigrid weft-bench-opencl weft-bench-read
-                  weft-bench-random weft-bench-saddle)
+                  weft-bench-random weft-bench-saddle weft-bench-sorting)
 
 # Debian's hypre has no package file. One with CUDA needs the toolkit's libraries, and C++'s.
 if(WEFT_BENCH_HYPRE)

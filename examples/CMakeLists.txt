@@ -1,5 +1,6 @@
 # Each example checks its own result, and so is a test too.
-foreach(example saxpy norm normalise black_scholes monte_carlo heat pagerank conduction)
+foreach(example saxpy norm normalise black_scholes monte_carlo heat pagerank conduction k_means
+                group_by elements)
   add_executable(example_${example} ${example}.c)
   target_link_libraries(example_${example} PRIVATE weft::weft m)
   set_target_properties(example_${example} PROPERTIES OUTPUT_NAME ${example})

@@ -54,15 +54,21 @@ static void observe_module(const char *source, const char *name) {
             is_incomplete = true;
 }
 
-/* The host packs without kernels, so no workload asks for these. */
-static weft_status add_packing(set_list *sets) {
+static weft_status add_fixed(set_list *sets, const wf_fixed_module *module, bool for_cpus) {
     wf_text source = {0};
-    weft_status status = wf_fixed_source(&wf_packing_module, &source);
+    weft_status status = wf_fixed_source(module, &source);
     for (size_t i = 0; i < sets->count && status == WEFT_OK; i++)
-        if (!sets->items[i].isa)
-            status = add_kernel(&sets->items[i], source.data, wf_packing_module.name);
+        if (for_cpus || !sets->items[i].isa)
+            status = add_kernel(&sets->items[i], source.data, module->name);
     wf_text_free(&source);
     return status;
+}
+
+/* The host packs without kernels, so no workload asks for those. Nor need one sort long keys. */
+static weft_status add_unasked(set_list *sets) {
+    WF_TRY(add_fixed(sets, &wf_packing_module, false));
+    WF_TRY(add_fixed(sets, wf_sort_module(true, 0), false));
+    return add_fixed(sets, wf_sort_module(true, sizeof(int32_t)), true);
 }
 
 static weft_status run_observed(void *state, int64_t index) {
@@ -96,6 +102,6 @@ weft_status gather(set_list *sets) {
     WF_TRY(weft_target_register(
         &(weft_target){WEFT_TARGET_VERSION, GATHERING_TARGET, wf_host_target.runtime, &compiler}));
     WF_TRY(run_jobs(WORKLOADS, run_observed, NULL));
-    WF_TRY(add_packing(sets));
+    WF_TRY(add_unasked(sets));
     return is_incomplete ? weft_fail(WEFT_NO_MEMORY, "out of memory for the sources") : WEFT_OK;
 }

@@ -52,7 +52,7 @@ function(weft_test name)
   endif()
 endfunction()
 
-foreach(folder base runtime portable targets emu vector block complex primitives csr files matrix algebra pipes solve cli
+foreach(folder base runtime portable targets emu vector block complex primitives sorting csr files matrix algebra pipes solve cli
                renumber multigrid direct incomplete saddle precompiled check opencl mpi kit faults fuzz python
                fortran lstsq petsc)
   add_subdirectory(${folder})

@@ -15,6 +15,7 @@
 #include <weft/random.h>
 #include <weft/runtime.h>
 #include <weft/solve.h>
+#include <weft/sorting.h>
 #include <weft/space.h>
 #include <weft/vector.h>
 

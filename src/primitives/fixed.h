@@ -19,8 +19,11 @@ typedef struct wf_fixed_module {
 /* Appends that source. */
 weft_status wf_fixed_source(const wf_fixed_module *fixed, wf_text *source);
 
-/* Gather, scatter, segments, scan and sort. */
+/* Gather, scatter, segments and scan. */
 extern const wf_fixed_module wf_index_module;
+
+/* wf_sort's on a CPU or a large GPU. `item_size` is that of the order's elements, or 0. */
+const wf_fixed_module *wf_sort_module(bool has_wide_keys, size_t item_size);
 
 /* The last two arguments of the calls below. */
 #define WF_ARGS(...) (const weft_arg[]){__VA_ARGS__}, (int)WF_COUNT(((weft_arg[]){__VA_ARGS__}))

@@ -9,6 +9,8 @@
 
 #include <weft/stream.h>
 
+#include "base/types.h"
+
 /* An array of integers of 32 or 64 bits. All zeros is no array. */
 typedef struct wf_indices {
     void *data;
@@ -47,10 +49,19 @@ typedef struct wf_sorting {
     bool is_indirect;       /* only `order` moves, with no `sorted` and nothing `carried` */
 } wf_sorting;
 
-/* A stable radix sort, with one pass for every 8 bits. Its scratch is one more copy of the order,
- * and one or two of the keys. An indirect sort has none of the keys, but reads them out of order.
- */
+/* A stable radix sort. Its scratch is one more copy of the order, and one or two of the keys. An
+ * indirect sort has none of the keys, but reads them out of order. */
 weft_status wf_sort(weft_stream *stream, const wf_sorting *sorting);
+
+/* A signed key has its sign in the highest bit that is compared. A real one compares all its bits:
+ * the two zeros are equal, and so are all NaNs, which are greater than any number. */
+typedef struct wf_key_order {
+    wf_type_kind kind;
+    bool is_descending;
+} wf_key_order;
+
+/* The same for keys that are not read as unsigned, or are to fall. */
+weft_status wf_sort_by(weft_stream *stream, const wf_sorting *sorting, wf_key_order by);
 
 /* to[i] = from[index[i]], or zero where the index is negative. Elements have 4 or 8 bytes. */
 weft_status wf_gather(weft_stream *stream, void *to, const void *from, size_t element_size,
@@ -74,7 +85,12 @@ weft_status wf_segment_ids(weft_stream *stream, int32_t *ids, wf_segments segmen
 /* The reverse: fills segments.starts from ids that never fall. */
 weft_status wf_segment_starts(weft_stream *stream, wf_segments segments, const int32_t *ids);
 
-typedef enum wf_reducer { WF_REDUCE_SUM, WF_REDUCE_MIN, WF_REDUCE_MAX } wf_reducer;
+typedef enum wf_reducer {
+    WF_REDUCE_SUM,
+    WF_REDUCE_MIN,
+    WF_REDUCE_MAX,
+    WF_REDUCE_LAST /* only in pairs.h */
+} wf_reducer;
 
 /* results[s] = the sum, least or greatest of segment s, whose element i is values[order[i]], or
  * values[i] without an order. `type` is WEFT_F64, WEFT_F32, WEFT_I64 or WEFT_I32.

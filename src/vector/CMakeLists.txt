@@ -9,6 +9,8 @@ target_sources(weft PRIVATE graph/access_sets.c graph/buffer.c graph/cuts.c grap
   graph/poison.c graph/window.c)
 target_sources(weft PRIVATE schedule/binary.c schedule/explain.c schedule/flow.c schedule/grid.c
   schedule/kernel.c schedule/launch.c schedule/plan.c schedule/program.c schedule/schedule.c)
+target_sources(weft PRIVATE sorting/by_key.c sorting/frame.c sorting/fusion.c sorting/scatter.c
+  sorting/search.c sorting/sort.c)
 target_sources(weft PRIVATE codegen/emit.c codegen/emit_steps.c)
 target_sources(weft PRIVATE distributed/allreduce.c distributed/combine.c distributed/communicator.c
   distributed/halo.c distributed/product.c distributed/space.c)

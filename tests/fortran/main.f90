@@ -5,6 +5,7 @@ program main
   use multigrid, only: test_multigrid
   use operators, only: test_operators
   use solves, only: test_solves
+  use sorting, only: test_sorting
   use strings, only: test_strings
   use vectors, only: test_vectors
   implicit none
@@ -20,6 +21,7 @@ program main
 
   call test_strings(device)
   call test_vectors()
+  call test_sorting()
   call test_kernels()
   call test_solves()
   call test_operators()

@@ -203,7 +203,7 @@ def test_numpy_does_what_weft_lacks():
         (lambda x: x.__setitem__(0, [1, 2, 3]), ValueError, "shape"),
         (lambda x: x.__setitem__(..., 0.5), TypeError, "astype"),
         (lambda x: x.__setitem__(..., 128), OverflowError, "int8"),
-        (lambda x: x.__setitem__([0, 1], 1), IndexError, "mask"),
+        (lambda x: x.__setitem__([0, 3], 1), IndexError, "out of range"),
         (lambda x: x.__itruediv__(2), TypeError, "astype"),
         (lambda x: x + 2**64, OverflowError, "int8"),
         (lambda x: x + "1", TypeError, "unsupported"),

@@ -1739,6 +1739,122 @@ module weft_api
     end function
   end interface
 
+  ! weft/sorting.h
+  integer(c_int), parameter :: WEFT_ASCENDING = 0
+  integer(c_int), parameter :: WEFT_DESCENDING = 1
+  integer(c_int), parameter :: WEFT_REDUCE_SUM = 0
+  integer(c_int), parameter :: WEFT_REDUCE_MIN = 1
+  integer(c_int), parameter :: WEFT_REDUCE_MAX = 2
+  interface
+    function weft_sort(keys, direction) bind(c, name='weft_sort')
+      import
+      type(weft_vec), value :: keys
+      integer(c_int), value :: direction
+      type(weft_vec) :: weft_sort
+    end function
+    function weft_argsort(keys, direction) bind(c, name='weft_argsort')
+      import
+      type(weft_vec), value :: keys
+      integer(c_int), value :: direction
+      type(weft_vec) :: weft_argsort
+    end function
+    function weft_sort_by_key(keys, values, direction, sorted_keys, sorted_values) bind(c, &
+        name='weft_sort_by_key')
+      import
+      type(weft_vec), value :: keys
+      type(weft_vec), value :: values
+      integer(c_int), value :: direction
+      type(weft_vec), intent(inout), optional :: sorted_keys
+      type(weft_vec), intent(inout), optional :: sorted_values
+      integer(c_int) :: weft_sort_by_key
+    end function
+    function weft_top_k(keys, k, direction, top_keys, indices) bind(c, name='weft_top_k')
+      import
+      type(weft_vec), value :: keys
+      integer(c_int64_t), value :: k
+      integer(c_int), value :: direction
+      type(weft_vec), intent(inout), optional :: top_keys
+      type(weft_vec), intent(inout), optional :: indices
+      integer(c_int) :: weft_top_k
+    end function
+    function weft_lower_bound(sorted, keys) bind(c, name='weft_lower_bound')
+      import
+      type(weft_vec), value :: sorted
+      type(weft_vec), value :: keys
+      type(weft_vec) :: weft_lower_bound
+    end function
+    function weft_upper_bound(sorted, keys) bind(c, name='weft_upper_bound')
+      import
+      type(weft_vec), value :: sorted
+      type(weft_vec), value :: keys
+      type(weft_vec) :: weft_upper_bound
+    end function
+    function weft_reduce_by_key(keys, values, reducer, run_keys, results) bind(c, &
+        name='weft_reduce_by_key')
+      import
+      type(weft_vec), value :: keys
+      type(weft_vec), value :: values
+      integer(c_int), value :: reducer
+      type(weft_vec), intent(inout), optional :: run_keys
+      type(weft_vec), intent(inout), optional :: results
+      integer(c_int) :: weft_reduce_by_key
+    end function
+    function weft_unique(keys) bind(c, name='weft_unique')
+      import
+      type(weft_vec), value :: keys
+      type(weft_vec) :: weft_unique
+    end function
+    function weft_unique_counts(keys, distinct, counts) bind(c, name='weft_unique_counts')
+      import
+      type(weft_vec), value :: keys
+      type(weft_vec), intent(inout), optional :: distinct
+      type(weft_vec), intent(inout), optional :: counts
+      integer(c_int) :: weft_unique_counts
+    end function
+    function weft_scatter(destination, indices, values) bind(c, name='weft_scatter')
+      import
+      type(weft_vec), value :: destination
+      type(weft_vec), value :: indices
+      type(weft_vec), value :: values
+      integer(c_int) :: weft_scatter
+    end function
+    function weft_scatter_add(destination, indices, values) bind(c, name='weft_scatter_add')
+      import
+      type(weft_vec), value :: destination
+      type(weft_vec), value :: indices
+      type(weft_vec), value :: values
+      integer(c_int) :: weft_scatter_add
+    end function
+    function weft_scatter_min(destination, indices, values) bind(c, name='weft_scatter_min')
+      import
+      type(weft_vec), value :: destination
+      type(weft_vec), value :: indices
+      type(weft_vec), value :: values
+      integer(c_int) :: weft_scatter_min
+    end function
+    function weft_scatter_max(destination, indices, values) bind(c, name='weft_scatter_max')
+      import
+      type(weft_vec), value :: destination
+      type(weft_vec), value :: indices
+      type(weft_vec), value :: values
+      integer(c_int) :: weft_scatter_max
+    end function
+    function weft_bincount(indices, bins) bind(c, name='weft_bincount')
+      import
+      type(weft_vec), value :: indices
+      integer(c_int64_t), value :: bins
+      type(weft_vec) :: weft_bincount
+    end function
+    function weft_histogram(a, bins, low, high) bind(c, name='weft_histogram')
+      import
+      type(weft_vec), value :: a
+      integer(c_int64_t), value :: bins
+      real(c_double), value :: low
+      real(c_double), value :: high
+      type(weft_vec) :: weft_histogram
+    end function
+  end interface
+
   ! weft/csr.h
   integer(c_int), parameter :: WEFT_MAX_DIMENSION = 2147483647
   integer(c_int), parameter :: WEFT_CSR_ = 0

@@ -66,6 +66,7 @@ from ._preconditioners import (
 from ._random import random, random_integers, random_normal
 from ._result import Description, Result
 from ._solve import Solver, solve
+from ._sorting import argsort, histogram, reduce_by_key, sort, sort_by_key, top_k
 from ._user import Function
 from ._vector import Vector, asvector
 
@@ -111,6 +112,7 @@ __all__ = [
     "algebra",
     "arange",
     "arctan2",
+    "argsort",
     "asvector",
     "ceil",
     "cos",
@@ -123,6 +125,7 @@ __all__ = [
     "fmod",
     "from_dlpack",
     "full",
+    "histogram",
     "isfinite",
     "log",
     "lstsq",
@@ -131,12 +134,16 @@ __all__ = [
     "random",
     "random_integers",
     "random_normal",
+    "reduce_by_key",
     "shift",
     "sin",
     "solve",
+    "sort",
+    "sort_by_key",
     "sqrt",
     "tan",
     "tanh",
+    "top_k",
     "where",
     "zeros",
 ]

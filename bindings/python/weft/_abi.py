@@ -55,6 +55,17 @@ class Precond(IntEnum):
     SCHUR = 6
 
 
+class Direction(IntEnum):
+    ASCENDING = 0
+    DESCENDING = 1
+
+
+class Reducer(IntEnum):
+    SUM = 0
+    MIN = 1
+    MAX = 2
+
+
 class Counters(Sized):
     _fields_ = [
         ("size", ct.c_size_t),
@@ -395,6 +406,35 @@ PLAIN_CALLS: dict[str, list[Any]] = {
 }
 
 STATUS_CALLS: dict[str, list[Any]] = {
+    "weft_sort_by_key": [
+        ct.c_int,
+        ct.c_void_p,
+        ct.c_void_p,
+        ct.c_int,
+        ct.POINTER(ct.c_void_p),
+        ct.POINTER(ct.c_void_p),
+    ],
+    "weft_top_k": [
+        ct.c_int,
+        ct.c_void_p,
+        ct.c_int64,
+        ct.c_int,
+        ct.POINTER(ct.c_void_p),
+        ct.POINTER(ct.c_void_p),
+    ],
+    "weft_reduce_by_key": [
+        ct.c_int,
+        ct.c_void_p,
+        ct.c_void_p,
+        ct.c_int,
+        ct.POINTER(ct.c_void_p),
+        ct.POINTER(ct.c_void_p),
+    ],
+    "weft_unique_counts": [ct.c_int, ct.c_void_p, ct.POINTER(ct.c_void_p), ct.POINTER(ct.c_void_p)],
+    "weft_scatter": [ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p],
+    "weft_scatter_add": [ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p],
+    "weft_scatter_min": [ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p],
+    "weft_scatter_max": [ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p],
     "weft_context_counters": [ct.c_int, ct.c_void_p, ct.POINTER(Counters)],
     "weft_flush": [ct.c_int, ct.c_void_p],
     "weft_stream_wait": [ct.c_int, ct.c_void_p],
@@ -491,6 +531,12 @@ OWNED_CALLS: dict[str, list[Any]] = {
 }
 
 EXPRESSION_CALLS: dict[str, list[Any]] = {
+    "weft_sort": [ct.c_void_p, ct.c_void_p, ct.c_int],
+    "weft_argsort": [ct.c_void_p, ct.c_void_p, ct.c_int],
+    "weft_lower_bound": [ct.c_void_p, ct.c_void_p, ct.c_void_p],
+    "weft_upper_bound": [ct.c_void_p, ct.c_void_p, ct.c_void_p],
+    "weft_bincount": [ct.c_void_p, ct.c_void_p, ct.c_int64],
+    "weft_histogram": [ct.c_void_p, ct.c_void_p, ct.c_int64, ct.c_double, ct.c_double],
     "weft_literal": [ct.c_void_p, ct.c_double],
     "weft_literal_int": [ct.c_void_p, ct.c_int64],
     "weft_literal_uint": [ct.c_void_p, ct.c_uint64],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Callable
 from types import EllipsisType
 from typing import Any
 
@@ -11,10 +12,14 @@ import numpy as np
 from ._base import VectorBase
 from ._errors import InvalidError
 from ._library import lib
-from ._terms import V, choose, converted, perform, term_of
+from ._terms import V, choose, converted, perform, reduction, term_of
 from ._types import (
     BOOL,
+    CODES,
+    INT64,
+    UINT64,
     check_unmasked,
+    counting,
 )
 
 
@@ -32,8 +37,33 @@ def set_item(vector: VectorBase, key: Any, value: Any) -> None:
     elif not _selects(key) or _is_one_index(key):
         assign(_element(vector, key), value)
     else:
-        mask = _beside(vector, key)
-        vector._perform(lambda: _assign_where(vector, mask, value))
+        places = _key_on_device(vector, key)
+        if places.dtype == BOOL:
+            vector._perform(lambda: _assign_where(vector, places, value))
+        else:
+            _scatter(lib.weft_scatter, vector, places, value, _was_checked(key))
+
+
+def apply_at(ufunc: np.ufunc, vector: VectorBase, key: Any, *values: Any) -> None:
+    """ufunc.at, which meets an element as often as its index occurs."""
+    name = "maximum" if ufunc is np.add and vector._dtype == BOOL else ufunc.__name__
+    places = _key_on_device(vector, key) if _selects(key) and np.ndim(key) == 1 else None
+    if name not in _SCATTERS or places is None or places.dtype == BOOL:
+        elements = vector._download()
+        on_host = [np.asarray(a) if isinstance(a, VectorBase) else a for a in (key, *values)]
+        ufunc.at(elements, *on_host)
+        assign(vector, elements)
+    else:
+        _scatter(_SCATTERS[name], vector, places, values[0], _was_checked(key))
+
+
+def greatest_index(indices: VectorBase) -> int:
+    """Or a negative one, if there is one; -1 of none. It waits."""
+    if indices.size == 0:
+        return -1
+    greatest = indices._perform(lambda: lib.weft_max(lib.weft_cast(indices._handle, CODES[UINT64])))
+    bits: int = VectorBase(indices._context, greatest, is_scalar=True).item()
+    return bits - (bits >> 63 << 64) if indices.dtype.kind == "i" else bits
 
 
 def assign(vector: VectorBase, value: Any) -> None:
@@ -50,12 +80,58 @@ def assign(vector: VectorBase, value: Any) -> None:
     )
 
 
+def _scatter(
+    call: Callable[..., None], vector: VectorBase, places: VectorBase, value: Any, is_checked: bool
+) -> None:
+    """It waits to check the indices, since a bad one would spoil the vector."""
+    vector._check_writable()
+    _check_selection(vector, places)
+    source = _values_for(vector, value, places.size)
+    if not is_checked and places.size and not vector._context._recording:
+        index = greatest_index(places)
+        if not 0 <= index < len(vector):
+            raise IndexError(f"index {index} is out of range for {len(vector)} elements")
+    perform(
+        [vector, places, source],
+        lambda: call(vector._variable(), places._handle, converted(source, vector._dtype)),
+    )
+
+
+_SCATTERS: dict[str, Callable[..., None]] = {
+    "add": lib.weft_scatter_add,
+    "minimum": lib.weft_scatter_min,
+    "maximum": lib.weft_scatter_max,
+}
+
+
+def _values_for(vector: VectorBase, value: Any, count: int) -> Any:
+    """A number, a scalar or `count` elements."""
+    if vector._dtype.kind in "iu" and _lists_integers(value):
+        value = vector._upload(value, vector._dtype, vector._context)
+    source = term_of(value, type(vector), vector._context)
+    if not isinstance(source, VectorBase) or source.shape in ((), (count,)):
+        return source
+    if source.shape == (1,):
+        return get_item(source, 0)
+    raise InvalidError(f"cannot assign shape {source.shape} to {count} elements")
+
+
 def _assign_where(vector: VectorBase, mask: VectorBase, value: Any) -> None:
-    if mask.dtype != BOOL or np.ndim(value):
-        raise IndexError("assign to an index or a slice, or assign one number through a mask")
     if not mask._is_scalar:
         _check_mask(vector, mask)
-    source = term_of(value, type(vector), vector._context)
+    if np.ndim(value) == 0:
+        source = term_of(value, type(vector), vector._context)
+    elif mask._is_scalar:
+        source = _values_for(vector, value, vector.size)
+    else:
+        count = int(reduction(lib.weft_sum, counting, [mask]))
+        source = _values_for(vector, value, count)
+        if count == 0:
+            return
+        if not source._is_scalar:  # each element takes the value of its rank among the chosen
+            rank = lib.weft_prefix_sum(converted(mask, INT64))
+            place = lib.weft_maximum(lib.weft_sub(rank, converted(1, INT64)), converted(0, INT64))
+            source = source._like(lib.weft_gather(source._handle, place), False)
     assign(vector, choose(mask, [source, vector], vector._dtype))
 
 
@@ -81,11 +157,15 @@ def _element(vector: V, key: Any) -> V:
     return vector._element(index % vector.size)
 
 
-def _select(vector: V, key: V) -> V:
-    if key.dtype.kind == "f":
+def _check_selection(vector: VectorBase, key: VectorBase) -> None:
+    if key.dtype.kind not in "biu":
         raise IndexError(f"indices are integers or bool, not {key.dtype}")
     if vector._is_scalar:
         raise IndexError("a scalar has no indices")
+
+
+def _select(vector: V, key: V) -> V:
+    _check_selection(vector, key)
     if key.dtype == BOOL:
         _check_mask(vector, key)
     call = lib.weft_filter if key.dtype == BOOL else lib.weft_gather
@@ -108,6 +188,10 @@ def _key_on_device(vector: V, key: Any) -> V:
         _check_index(vector, greatest)
         places = places.astype(np.int64) % len(vector) if least < 0 else places
     return _beside(vector, places)
+
+
+def _was_checked(key: object) -> bool:
+    return not isinstance(key, VectorBase)
 
 
 def _beside(vector: V, key: Any) -> V:

@@ -16,9 +16,10 @@ from ._context import Context, context_or_default, default_context
 from ._errors import Error, InvalidError
 from ._export import capsule_of, lend
 from ._import import context_beside, copied
-from ._indexing import assign, get_item, set_item
+from ._indexing import apply_at, assign, get_item, set_item
 from ._libraries import library_of
 from ._library import c_count, lib
+from ._numpy_functions import dispatch
 from ._terms import choose, elementwise, perform, predicate, reduction, term_of, type_of, vectors_in
 from ._types import (
     BOOL,
@@ -189,8 +190,13 @@ class Vector(VectorBase):
             if options.keys() <= {"out", "where"} and outputs and isinstance(outputs[0], Vector):
                 return _compute_into(outputs[0], operation, inputs, options.get("where", True))
         if method == "at" and isinstance(inputs[0], Vector):
-            return NotImplemented
+            return apply_at(ufunc, *inputs)
         return _ufunc_on_host(getattr(ufunc, method), inputs, options)
+
+    def __array_function__(
+        self, function: Callable[..., Any], types: Any, args: Any, options: dict[str, Any]
+    ) -> Any:
+        return dispatch(function, types, args, options)
 
     # ---- Reductions, which give scalars. np.sum(vector) and the like pass `axis` and `out`. ----
 

@@ -233,6 +233,12 @@ wf_buffer *wf_call_real(wf_call *call, wf_buffer *buffer);
  * all of it will be overwritten. */
 wf_buffer *wf_call_stand_in(wf_call *call, wf_buffer *view, weft_access access);
 
+/* The indices as int64_t, each checked against `length` where it is computed. */
+wf_buffer *wf_call_positions(wf_call *call, wf_buffer *indices, int64_t length);
+
+/* The pending map behind a result, if it would give the same when computed again now; or NULL. */
+const wf_instruction *wf_call_pending_map(const wf_call *call, const wf_buffer *result);
+
 /* destination = value, as a statement. */
 void wf_call_assign(wf_call *call, wf_buffer *destination, wf_buffer *value);
 

@@ -39,11 +39,9 @@ static int cost_of(const wf_instruction *map) {
     return cost;
 }
 
-/* The pending map behind a result, if it can be computed again now and nothing else wants it. */
-static const wf_instruction *find_map(const fetcher *f, const wf_buffer *result, bool top) {
-    const wf_window *window = f->call->window;
-    if (result->memory || result->kind != WF_RESULT || (result->handles > 0 && !top) ||
-        wf_combine_is_open(window->layer))
+const wf_instruction *wf_call_pending_map(const wf_call *call, const wf_buffer *result) {
+    const wf_window *window = call->window;
+    if (result->memory || result->kind != WF_RESULT || wf_combine_is_open(window->layer))
         return NULL;
     int at = window->count - 1;
     while (at >= 0 && window->instructions[at].buffers[0] != result)
@@ -51,19 +49,29 @@ static const wf_instruction *find_map(const fetcher *f, const wf_buffer *result,
     if (at < 0)
         return NULL;
     const wf_instruction *map = &window->instructions[at];
-
-    /* A check of indices has to see all of them, not only those that are fetched. */
-    if (!wf_op_is_plain(map->op) || map->result_count != 1 || cost_of(map) > f->budget ||
-        result->unchecked)
+    if (!wf_op_is_plain(map->op) || map->result_count != 1)
         return NULL;
     for (int k = 1; k < map->count; k++) {
         const wf_buffer *operand = map->buffers[k];
-        if (operand->root->loans || wf_may_be_poisoned(operand) ||
-            is_written_after(window, at, operand) ||
+        if (operand->root->loans || is_written_after(window, at, operand) ||
             (operand->root->window && operand->root->window != window))
             return NULL;
     }
-    return map->op == WF_CHECKED ? NULL : map;
+    return map;
+}
+
+/* The map behind a result, if nothing else wants that. */
+static const wf_instruction *find_map(const fetcher *f, const wf_buffer *result, bool top) {
+    const wf_instruction *map =
+        result->handles > 0 && !top ? NULL : wf_call_pending_map(f->call, result);
+
+    /* A check of indices has to see all of them, not only those that are fetched. */
+    if (!map || map->op == WF_CHECKED || result->unchecked || cost_of(map) > f->budget)
+        return NULL;
+    for (int k = 1; k < map->count; k++)
+        if (wf_may_be_poisoned(map->buffers[k]))
+            return NULL;
+    return map;
 }
 
 static wf_buffer *fetch_from(fetcher *f, wf_buffer *source, bool may_recompute, bool top);
@@ -143,14 +151,23 @@ static wf_buffer *fault_table(wf_call *call, int *entry) {
     return watched ? window->faults : NULL;
 }
 
-static wf_buffer *checked(wf_call *call, wf_buffer *indices, int64_t length, int *entry) {
+wf_buffer *wf_call_positions(wf_call *call, wf_buffer *indices, int64_t length) {
     if (call->status != WEFT_OK)
         return NULL;
-    wf_buffer *table = fault_table(call, entry);
+    if (!wf_type_is_integer(indices->type))
+        wf_call_refuse(call, "indices must be integers, not %s", weft_type_name(indices->type));
+    if (length == 0 && indices->length > 0)
+        wf_call_refuse(call, "every index is out of range for 0 elements");
+    int entry = 0;
+    wf_buffer *table = call->status == WEFT_OK ? fault_table(call, &entry) : NULL;
     if (!table)
         wf_call_ok(call, weft_error_status());
-    return wf_apply(call, WF_CHECKED, WEFT_I64, wf_call_cast(call, indices, WEFT_I64),
-                    whole_number(call, length), table, whole_number(call, *entry));
+    wf_buffer *positions =
+        wf_apply(call, WF_CHECKED, WEFT_I64, wf_call_cast(call, indices, WEFT_I64),
+                 whole_number(call, length), table, whole_number(call, entry));
+    if (positions && entry != WF_RECORDED_ENTRY)
+        wf_mark_unchecked(call->window, positions, (uint64_t)1 << entry);
+    return positions;
 }
 
 weft_vec *weft_gather(weft_vec *a, weft_vec *indices) {
@@ -162,14 +179,7 @@ weft_vec *weft_gather(weft_vec *a, weft_vec *indices) {
     wf_buffer *places = wf_call_buffer(&call, 1);
     if (!source || !places)
         return wf_call_return(&call, NULL);
-    if (!wf_type_is_integer(places->type))
-        wf_call_refuse(&call, "indices must be integers, not %s", weft_type_name(places->type));
-    if (source->length == 0 && places->length > 0)
-        wf_call_refuse(&call, "every index is out of range for 0 elements");
-    int entry = 0;
-    wf_buffer *position = checked(&call, places, wf_buffer_rows(source), &entry);
-    if (position && entry != WF_RECORDED_ENTRY)
-        wf_mark_unchecked(call.window, position, (uint64_t)1 << entry);
+    wf_buffer *position = wf_call_positions(&call, places, wf_buffer_rows(source));
     return wf_call_return(&call, fetch(&call, position));
 }
 

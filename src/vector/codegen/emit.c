@@ -3,6 +3,7 @@
 #include "vector/codegen/emit.h"
 
 #include "base/util.h"
+#include "primitives/fixed.h"
 #include "private/communicator.h"
 #include "vector/distributed/product.h"
 
@@ -220,6 +221,22 @@ static const char *main_text(const wf_emitter *e) {
     return is_simd(e) ? wf_fused_simd_main : wf_fused_simt_main;
 }
 
+/* What primitives/pairs.h lists, and the module. */
+static weft_status write_consumer(const wf_emitter *e) {
+    const wf_step *stores = e->program->steps + e->program->step_count - 2;
+    const wf_type_traits *key = wf_traits_of(e->program->slots[stores[0].slots[0]].type);
+    const wf_type_traits *value = wf_traits_of(e->program->slots[stores[1].slots[0]].type);
+    wf_text_printf(e->text,
+                   "typedef %s weft_key;\ntypedef %s weft_value;\n#define WEFT_KEY a%d\n"
+                   "#define WEFT_VALUE a%d\n#define WEFT_VALUE_IS_REAL %d\n"
+                   "#define WEFT_VALUE_LOWEST %s\n#define WEFT_VALUE_HIGHEST %s\n"
+                   "#define WEFT_ARGUMENTS %d\n",
+                   key->name, value->name, wf_kernel_argument(e->kernel, stores[0].slots[0]),
+                   wf_kernel_argument(e->kernel, stores[1].slots[0]), value->kind == WF_KIND_REAL,
+                   value->lowest, value->highest, WF_FIXED_ARGUMENTS + parameter_count(e));
+    return wf_fixed_source(e->program->consumer, e->text);
+}
+
 weft_status wf_emit_kernel(const wf_emitter *emitter) {
     const wf_emitter *e = emitter;
     define_switches(e);
@@ -237,6 +254,8 @@ weft_status wf_emit_kernel(const wf_emitter *emitter) {
     wf_text_append(e->text, wf_fused_common);
     write_generators(e);
     wf_emit_functions(e);
+    if (e->program->consumer)
+        return write_consumer(e);
     wf_text_append(e->text, element_text(e));
     if (e->phase != WF_ONLY_PHASE)
         wf_distributed_emit(e->text, e->phase, producer_end(e));

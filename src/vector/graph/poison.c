@@ -128,7 +128,8 @@ void wf_poison_clear(wf_layer *layer, wf_buffer *buffer) {
 static weft_status fail_fault(const wf_bounds_check *check, uint64_t entries) {
     const int64_t *fault = check->faults[__builtin_ctzll(entries)];
     return weft_fail(WEFT_INVALID,
-                     "weft_gather: index %" PRId64 " is out of range for %" PRId64 " elements",
+                     "a gather or scatter: index %" PRId64 " is out of range for %" PRId64
+                     " elements",
                      fault[1], fault[0] - 1);
 }
 

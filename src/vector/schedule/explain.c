@@ -4,6 +4,7 @@
 
 #include "base/fpenv.h"
 #include "base/log.h"
+#include "primitives/fixed.h"
 #include "vector/distributed/product.h"
 
 /* Vectors are v1, v2, ..., scalars s1, ..., results t1, ... and literals c1, ..., each in the order
@@ -71,8 +72,11 @@ static void describe(const wf_plan *plan, const wf_stage *stage, wf_text *steps,
         if (place->kernel != stage->kernel.index)
             continue;
         write_step(steps, &plan->program, i);
-        wf_text_append(steps,
-                       memchr(place->stores, true, sizeof place->stores) ? ", stored\n" : "\n");
+        if (plan->program.consumer && place->stores[0])
+            wf_text_printf(steps, ", taken by %s\n", plan->program.consumer->name);
+        else
+            wf_text_append(steps,
+                           memchr(place->stores, true, sizeof place->stores) ? ", stored\n" : "\n");
         if (place->reason > WF_USES)
             write_reason(reasons, plan, i);
     }
@@ -109,7 +113,8 @@ weft_status wf_explain_to_user(const wf_layer *layer, const wf_plan *plan, const
     for (int i = 0; i < stage->kernel.argument_count; i++) {
         wf_argument argument = stage->kernel.arguments[i];
         wf_slot slot = plan->program.slots[argument.slot];
-        bool stored = !slot.scalar && argument.uses & (WF_STORED | WF_FILLED);
+        bool stored =
+            !slot.scalar && !plan->program.consumer && argument.uses & (WF_STORED | WF_FILLED);
         report.loads += !slot.scalar && argument.uses & WF_LOADED;
         report.stores += stored;
         report.temporaries += stored && slot.kind == WF_SLOT_TEMPORARY;
@@ -149,6 +154,10 @@ void wf_label_binary(const wf_plan *plan, const wf_stage *stage, const wf_binary
         if (words++ <= MOST_WORDS)
             wf_text_printf(&label, "%.*s ", LONGEST_WORD, words > MOST_WORDS ? "..." : word);
         last = word;
+    }
+    if (plan->program.consumer) {
+        wf_text_printf(&label, "%s ", plan->program.consumer->name);
+        words++;
     }
     wf_text_printf(&label, "%s#%06x", words ? "" : "copy ", (unsigned)(binary->digest.low >> 40));
     wf_function_label(binary->function, wf_text_string(&label));

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "vector/codegen/emit.h"
 #include "vector/distributed/product.h"
 #include "vector/graph/access_sets.h"
 #include "vector/graph/buffer.h"
@@ -244,4 +245,31 @@ weft_status wf_launch_instructions(wf_window *window, int count, bool *unlocked)
             free_temporaries(window->layer, &plan->stages[i].kernel);
     }
     return recording ? wf_access_sets_add_instructions(window, count) : WEFT_OK;
+}
+
+weft_status wf_launch_consumer(wf_window *window, const struct wf_fixed_module *module,
+                               const char *kernel, wf_grid grid, const weft_arg *args,
+                               int arg_count) {
+    wf_layer *layer = window->layer;
+    WF_TRY(wf_program_build(window, window->count));
+    layer->builder->program.consumer = module;
+    wf_plan *plan = wf_plan_for_program(window, NULL);
+    if (!plan)
+        return weft_error_status();
+    const wf_binary *binary = plan->stages->binaries[WF_ONLY_PHASE];
+    if (strcmp(kernel, WF_KERNEL_NAME) != 0)
+        return wf_launch(window->stream, weft_module_function(binary->module, kernel), grid, args,
+                         arg_count);
+    launch l = {.layer = layer, .stage = plan->stages, .length = window->instructions->length};
+    WF_TRY(bind_arguments(&l, window));
+    l.args[0] = l.args[1] = number_arg((uint64_t)l.length, sizeof(int64_t));
+    l.args[2] = pointer_arg(NULL);
+    int count = WF_FIXED_ARGUMENTS;
+    for (int i = 0; i < l.stage->kernel.argument_count; i++, count++)
+        if (l.stage->kernel.arguments[i].uses & WF_STORED)
+            l.args[count] = pointer_arg(NULL);
+    memcpy(l.args + count, args, (size_t)arg_count * sizeof *args);
+    if (layer->explainer)
+        WF_TRY(wf_explain_to_user(layer, plan, l.stage, NULL, l.length));
+    return wf_launch(window->stream, binary->function, grid, l.args, count + arg_count);
 }

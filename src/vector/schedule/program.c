@@ -142,7 +142,7 @@ static bool same_bytes(const void *a, const void *b, size_t count) {
 
 bool wf_programs_equal(const wf_program *a, const wf_program *b) {
     return a->step_count == b->step_count && a->slot_count == b->slot_count &&
-           a->overlap_count == b->overlap_count &&
+           a->overlap_count == b->overlap_count && a->consumer == b->consumer &&
            same_bytes(a->steps, b->steps, a->step_count * sizeof(wf_step)) &&
            same_bytes(a->slots, b->slots, a->slot_count * sizeof(wf_slot)) &&
            same_bytes(a->overlaps, b->overlaps, a->overlap_count * sizeof(wf_overlap));

@@ -50,6 +50,7 @@ typedef struct wf_program {
     wf_step *steps;
     wf_slot *slots;
     wf_overlap *overlaps;
+    const struct wf_fixed_module *consumer; /* NULL, or what takes the place of the loop */
 } wf_program;
 
 enum { WF_MOST_SLOTS = WF_WINDOW_CAPACITY * WF_MAX_SLOTS };
