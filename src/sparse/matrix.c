@@ -11,6 +11,7 @@
 #include "base/status.h"
 #include "base/types.h"
 #include "base/util.h"
+#include "sparse/block/product.h"
 #include "sparse/complex/matrix.h"
 #include "sparse/csr/check.h"
 #include "sparse/distributed/split.h"
@@ -41,6 +42,8 @@ void weft_matrix_release(weft_matrix *matrix) {
     wf_split_free(matrix->split);
     wf_symbolic_free(matrix->symbolic);
     wf_renumbering_free(&matrix->renumbering);
+    wf_block_products_free(matrix->block_products[0]);
+    wf_block_products_free(matrix->block_products[1]);
     free_transposed(matrix);
     if (matrix->lender)
         wf_device_csr_disown_pattern(&matrix->forward.plain.csr);
@@ -296,6 +299,8 @@ weft_csr *wf_matrix_unpack(weft_matrix *matrix) {
 }
 
 weft_vec *weft_spmv(weft_matrix *matrix, weft_vec *x) {
+    if (matrix && wf_vec_is_block(x))
+        return wf_block_spmv(matrix, x, false);
     if (wf_is_complex_product(matrix, x))
         return wf_complex_spmv(matrix, x, false);
     if (!matrix)
@@ -349,6 +354,8 @@ weft_vec *weft_spmv_transposed(weft_matrix *matrix, weft_vec *x) {
     WF_DEFAULT_FPENV;
     if (!matrix)
         return weft_spmv(NULL, x);
+    if (wf_vec_is_block(x))
+        return wf_block_spmv(matrix, x, true);
     if (wf_is_complex_product(matrix, x))
         return wf_complex_spmv(matrix, x, true);
     return matrix->split ? wf_split_spmv_transposed(matrix, x) : wf_own_spmv_transposed(matrix, x);

@@ -51,6 +51,7 @@ struct weft_matrix {
 
     pthread_mutex_t lock; /* recursive; for all below, and for changes to the operators */
     wf_packed *transposed;
+    struct wf_block_products *block_products[2]; /* forward and transposed, or NULL */
     wf_updater updater;
     uint64_t updates;
     wf_renumbering renumbering;

@@ -7,6 +7,7 @@
 #include "base/fpenv.h"
 #include "base/status.h"
 #include "base/util.h"
+#include "sparse/block/product.h"
 #include "sparse/complex/matrix.h"
 #include "sparse/complex/product.h"
 #include "sparse/distributed/split.h"
@@ -262,6 +263,7 @@ void wf_matrix_poison(weft_matrix *matrix) {
     poison_operator(&matrix->forward);
     if (matrix->transposed)
         poison_operator(matrix->transposed);
+    wf_block_products_poison(matrix);
 }
 
 /* New values on the device, or the means to write them. */
@@ -303,6 +305,8 @@ static weft_status overwrite_values(weft_matrix *matrix, weft_stream *stream,
     weft_status status = matrix->is_plain_first
                              ? fill_plain_first(matrix, stream, values, diagonal)
                              : fill_planned(matrix, stream, values->given, diagonal);
+    if (status == WEFT_OK)
+        status = wf_block_products_follow(matrix);
     weft_status restored = weft_restore(matrix->diagonal);
     if (status != WEFT_OK || restored != WEFT_OK) {
         wf_matrix_poison(matrix);

@@ -20,6 +20,10 @@ void wf_producer_loop_seal(wf_producer_loop *loop) {
     loop->digest = wf_digest_of(&key, sizeof key);
 }
 
+static int columns_of(const wf_producer *producer) {
+    return producer->loop.columns ? producer->loop.columns : 1;
+}
+
 wf_buffer *wf_call_product(wf_call *call, wf_producer *producer, wf_buffer *x, wf_buffer *also) {
     wf_instruction product = {
         .op = WF_PRODUCE,
@@ -28,7 +32,8 @@ wf_buffer *wf_call_product(wf_call *call, wf_producer *producer, wf_buffer *x, w
         .whole = also ? 3 << 1 : 1 << 1,
         .length = producer->rows,
         .producer = producer,
-        .buffers = {wf_call_make(call, WF_RESULT, producer->type, producer->rows),
+        .buffers = {wf_call_make_block(call, WF_RESULT, producer->type, producer->rows,
+                                       columns_of(producer)),
                     wf_call_real(call, x), also},
     };
     wf_call_append(call, &product);
@@ -47,27 +52,35 @@ weft_vec *wf_produce(wf_producer *producer, weft_vec *x) {
     if (input && input->type != producer->type)
         wf_call_refuse(&call, "the matrix is of %s but the vector of %s; weft_cast converts",
                        weft_type_name(producer->type), weft_type_name(input->type));
-    if (input && input->columns > 1)
+    if (input && input->columns != columns_of(producer))
         wf_call_refuse(&call, "takes a vector, not a block");
-    if (input && input->length != producer->cols)
+    if (input && wf_buffer_rows(input) != producer->cols)
         wf_call_refuse(&call,
                        "the matrix has %" PRId64 " columns but the vector's length is %" PRId64,
-                       producer->cols, input->length);
+                       producer->cols, wf_buffer_rows(input));
     if (producer->distributed)
         return wf_call_return(&call, wf_distributed_produce(&call, producer, input));
     if (producer->rows == 0)
-        return wf_call_return(&call, wf_call_make(&call, WF_LITERAL, producer->type, 0));
+        return wf_call_return(
+            &call, wf_call_make_block(&call, WF_LITERAL, producer->type, 0, columns_of(producer)));
     return wf_call_return(&call, wf_call_product(&call, producer, input, NULL));
 }
 
 /* The window is that of y = A x, so that the kernel serves that statement. */
 static weft_status plan_product(wf_window *window, wf_producer *producer) {
     _Alignas(16) char memory[2][16]; /* for its addresses */
-    wf_buffer x = {
-        .root = &x, .memory = memory[0], .length = producer->cols, .type = producer->type};
-    wf_buffer y = {
-        .root = &y, .memory = memory[1], .length = producer->rows, .type = producer->type};
+    wf_buffer x = {.root = &x,
+                   .columns = 1,
+                   .memory = memory[0],
+                   .length = producer->cols,
+                   .type = producer->type};
+    wf_buffer y = {.root = &y,
+                   .columns = 1,
+                   .memory = memory[1],
+                   .length = producer->rows,
+                   .type = producer->type};
     wf_buffer product = {.root = &product,
+                         .columns = 1,
                          .length = producer->rows,
                          .references = 2,
                          .kind = WF_RESULT,

@@ -141,8 +141,12 @@ void wf_vec_consume(weft_vec *operand);
  */
 weft_vec *wf_vec_hold(weft_vec *operand);
 
+/* The same, where the handle can have views: an expression is copied. */
+weft_vec *wf_vec_hold_in_memory(weft_vec *operand);
+
 /* False, with no failure, for a bad handle. */
 bool wf_vec_is_complex(weft_vec *vector);
+bool wf_vec_is_block(weft_vec *vector);
 
 /* The elements of a vector or expression in device memory, ready for work that the caller queues on
  * the current stream before calling wf_vec_consume. Fails for a poisoned one. */

@@ -1,1 +1,2 @@
 weft_test(blocks SOURCES test_blocks.c numbers.c DEVICES host simt cuda)
+weft_test(block_products SOURCES test_products.c numbers.c DEVICES host simt cuda)

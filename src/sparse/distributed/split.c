@@ -8,23 +8,9 @@
 #include "base/sized.h"
 #include "base/status.h"
 #include "base/util.h"
+#include "sparse/distributed/state.h"
 #include "sparse/matrix.h"
 #include "sparse/narrow.h"
-#include "vector/distributed/product.h"
-
-struct wf_split {
-    weft_split_parts parts;
-    int64_t *host_ghosts; /* the memory that `parts` points to */
-    int32_t *host_blocks;
-    wf_distributed_product product;
-    weft_vec *places, *blocks, *partial_sums; /* the memory that `product` points to */
-};
-
-static weft_space_info info_of(const weft_space *space) {
-    weft_space_info info = {WEFT_INIT(weft_space_info)};
-    weft_space_describe(space, &info);
-    return info;
-}
 
 /* ---- Making and releasing ---- */
 
@@ -40,6 +26,7 @@ void wf_split_free(wf_split *split) {
     if (!split)
         return;
     release_parts(&split->parts);
+    wf_block_halos_free(split->block_halos);
     weft_space_release(split->parts.rows);
     weft_space_release(split->parts.cols);
     weft_vec_release(split->places);
@@ -99,8 +86,8 @@ static weft_status check_parts(const weft_matrix *diag, const weft_split_parts *
     WF_TRY(wf_matrix_check_one_type(diag));
     const wf_producer *own = &diag->forward.producer;
     int64_t ghosts = parts->offdiag ? parts->offdiag->forward.producer.cols : 0;
-    if (diag->split || own->rows != info_of(parts->rows).count ||
-        own->cols != info_of(parts->cols).count || ghosts != wf_halo_ghost_count(parts->halo))
+    if (diag->split || own->rows != wf_space_info(parts->rows).count ||
+        own->cols != wf_space_info(parts->cols).count || ghosts != wf_halo_ghost_count(parts->halo))
         return weft_fail(WEFT_INVALID, "weft_matrix_split: the parts do not fit together");
     return WEFT_OK;
 }
@@ -138,8 +125,8 @@ void wf_split_describe(const wf_split *split, weft_matrix_info *info) {
     const weft_split_parts *parts = &split->parts;
     info->row_space = parts->rows;
     info->col_space = parts->cols;
-    info->rows = info_of(parts->rows).length;
-    info->cols = info_of(parts->cols).length;
+    info->rows = wf_space_info(parts->rows).length;
+    info->cols = wf_space_info(parts->cols).length;
     info->entries = parts->entries;
     info->slots = parts->slots;
     info->bytes = parts->bytes;
@@ -148,16 +135,21 @@ void wf_split_describe(const wf_split *split, weft_matrix_info *info) {
 
 /* ---- The transpose: the ghosts' sums go to their owners, while the own columns are summed ---- */
 
-static weft_vec *ghost_sums(const weft_matrix *matrix, weft_vec *x) {
-    const wf_split *split = matrix->split;
-    if (!split->parts.offdiag)
-        return weft_constant(matrix->context, matrix->type, 0, 0);
-    weft_vec *row = weft_keep(weft_index(matrix->context, WEFT_I32, split->product.offdiag->rows));
+weft_vec *wf_split_offdiag_rows(const wf_split *split, weft_vec *x) {
+    const wf_producer *offdiag = split->product.offdiag;
+    weft_vec *row = weft_keep(weft_index(offdiag->context, WEFT_I32, offdiag->rows));
     weft_vec *block = weft_gather(split->blocks, weft_div(row, WEFT_OFFDIAG_ROWS));
     weft_vec *own_row =
         weft_add(weft_mul(block, WEFT_OFFDIAG_ROWS), weft_mod(row, WEFT_OFFDIAG_ROWS));
     weft_vec_release(row);
-    return weft_spmv_transposed(split->parts.offdiag, weft_gather(x, own_row));
+    return weft_gather(x, own_row);
+}
+
+static weft_vec *ghost_sums(const weft_matrix *matrix, weft_vec *x) {
+    const wf_split *split = matrix->split;
+    if (!split->parts.offdiag)
+        return weft_constant(matrix->context, matrix->type, 0, 0);
+    return weft_spmv_transposed(split->parts.offdiag, wf_split_offdiag_rows(split, x));
 }
 
 weft_vec *wf_split_spmv_transposed(weft_matrix *matrix, weft_vec *x) {
@@ -179,7 +171,7 @@ weft_vec *wf_split_spmv_transposed(weft_matrix *matrix, weft_vec *x) {
 
 int64_t wf_split_given(const wf_split *split) {
     const weft_halo *halo = split->parts.values_halo;
-    return halo ? info_of(wf_halo_space(halo)).count : 0;
+    return halo ? wf_space_info(wf_halo_space(halo)).count : 0;
 }
 
 static weft_status check_update(weft_matrix *matrix) {
@@ -201,7 +193,7 @@ static weft_status poison_if_failed(weft_matrix *matrix, weft_status status) {
 /* `all` has room for the values that this rank gives, and then for those that it receives. */
 static weft_status deliver(weft_matrix *matrix, weft_vec *values, weft_vec *all) {
     const weft_split_parts *parts = &matrix->split->parts;
-    int64_t given = info_of(wf_halo_space(parts->values_halo)).count;
+    int64_t given = wf_space_info(wf_halo_space(parts->values_halo)).count;
     weft_vec *own = weft_vec_view(all, 0, given);
     weft_vec *received = weft_vec_view(all, given, wf_halo_ghost_count(parts->values_halo));
     bool done = weft_assign(own, values) == WEFT_OK &&
@@ -219,7 +211,7 @@ weft_status wf_split_update(weft_matrix *matrix, weft_vec *values) {
     const weft_split_parts *parts = &matrix->split->parts;
     weft_status status = check_update(matrix);
     if (status == WEFT_OK) {
-        int64_t count = info_of(wf_halo_space(parts->values_halo)).count +
+        int64_t count = wf_space_info(wf_halo_space(parts->values_halo)).count +
                         wf_halo_ghost_count(parts->values_halo);
         weft_vec *all = weft_vec_zeros(matrix->context, matrix->type, count);
         /* The off-diagonal block or other ranks may have the new values already. */
@@ -282,7 +274,7 @@ weft_status wf_split_update_from(weft_matrix *matrix, const void *values) {
     const weft_split_parts *parts = &matrix->split->parts;
     if (check_update(matrix) != WEFT_OK)
         return weft_space_fail(parts->rows);
-    int64_t count = info_of(wf_halo_space(parts->values_halo)).count;
+    int64_t count = wf_space_info(wf_halo_space(parts->values_halo)).count;
     if (matrix->type == WEFT_F32 &&
         poison_if_failed(matrix, check_float_rows(matrix, values, count)) != WEFT_OK)
         return weft_space_fail(parts->rows);

@@ -20,6 +20,7 @@ int64_t wf_split_given(const wf_split *split);
 
 /* The public calls, for a matrix with a split. */
 weft_vec *wf_split_spmv_transposed(weft_matrix *matrix, weft_vec *x);
+weft_vec *wf_split_block_spmv(weft_matrix *matrix, weft_vec *x, bool transposes);
 weft_status wf_split_update(weft_matrix *matrix, weft_vec *values);
 weft_status wf_split_update_from(weft_matrix *matrix, const void *values);
 

@@ -90,6 +90,12 @@ weft_vec *weft_vec_row(weft_vec *block, int64_t index) {
     return wf_call_return_owned(&call, wf_call_view_rows(&call, whole, index, WF_NO_LOOP));
 }
 
+weft_vec *wf_vec_hold_in_memory(weft_vec *operand) {
+    const wf_handle *entry = wf_handle_find(operand);
+    bool is_variable = entry && entry->layer && entry->buffer->kind == WF_VARIABLE;
+    return is_variable ? wf_vec_hold(operand) : weft_vec_copy(operand);
+}
+
 /* ---- Queries ---- */
 
 int32_t weft_vec_columns(weft_vec *vector) {
@@ -97,6 +103,11 @@ int32_t weft_vec_columns(weft_vec *vector) {
         return -1;
     const wf_handle *entry = wf_handle_find(vector);
     return entry->layer ? entry->buffer->columns : 1;
+}
+
+bool wf_vec_is_block(weft_vec *vector) {
+    const wf_handle *entry = wf_handle_find(vector);
+    return entry && entry->layer && entry->buffer->columns > 1;
 }
 
 int64_t weft_vec_rows(weft_vec *vector) {
