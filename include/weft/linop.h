@@ -61,6 +61,8 @@ typedef struct weft_linop_spec {
 
     /* Fills a zeroed summary, after each update. */
     void (*summarise)(void *user, weft_linop_summary *summary);
+
+    bool takes_blocks; /* so does `apply`, which else gets a block's columns one by one */
 } weft_linop_spec;
 
 /* Takes over `user`, which it also releases when it fails. Nothing is set up yet. */
@@ -165,6 +167,7 @@ typedef struct weft_linop_info {
     weft_vec *divisor;    /* borrowed, as in weft_linop_spec */
     double setup_seconds; /* that its last update took, with any set-up, less compiling */
     weft_linop_summary summary;
+    bool takes_blocks; /* it acts on all columns of a block at once */
 } weft_linop_info;
 
 /* Fills `info`; set info->size first. */

@@ -1,1 +1,1 @@
-target_sources(weft PRIVATE linop.c)
+target_sources(weft PRIVATE blocks.c linop.c)

@@ -10,6 +10,7 @@
 #include "base/sized.h"
 #include "base/status.h"
 #include "base/util.h"
+#include "linop/blocks.h"
 #include "linop/operands.h"
 
 struct weft_linop {
@@ -79,12 +80,12 @@ static weft_status check_vector(const weft_linop *op, weft_vec *vector, int64_t 
     WF_TRY(wf_check_stored(vector, name));
     if (weft_vec_context(vector) != op->info.context)
         return weft_fail(WEFT_INVALID, "%s belongs to another context than the operator", name);
-    if (weft_vec_type(vector) != op->info.type || weft_vec_length(vector) != length)
+    if (weft_vec_type(vector) != op->info.type || weft_vec_rows(vector) != length)
         return weft_fail(WEFT_INVALID,
                          "%s has %" PRId64 " elements of %s, but the operator needs %" PRId64
                          " of %s",
-                         name, weft_vec_length(vector), weft_type_name(weft_vec_type(vector)),
-                         length, weft_type_name(op->info.type));
+                         name, weft_vec_rows(vector), weft_type_name(weft_vec_type(vector)), length,
+                         weft_type_name(op->info.type));
     return WEFT_OK;
 }
 
@@ -93,6 +94,7 @@ static weft_status complete(weft_linop *op, bool is_product) {
         return weft_fail(WEFT_INVALID, "the operator has no `apply` function");
     WF_TRY(op->spec.matrix ? take_matrix_shape(op, is_product) : take_given_shape(op));
     op->info.recordable = op->spec.recordable;
+    op->info.takes_blocks = op->spec.takes_blocks;
     op->info.divisor = op->spec.divisor;
     return op->spec.divisor ? check_vector(op, op->spec.divisor, op->out_length, "the divisor")
                             : WEFT_OK;
@@ -135,8 +137,9 @@ weft_linop *weft_linop_from_matrix(weft_matrix *matrix) {
         wf_fail_null("the matrix");
         return NULL;
     }
-    weft_linop_spec spec = {WEFT_INIT(weft_linop_spec), .matrix = matrix, .recordable = true,
-                            .user = matrix, .apply = multiply};
+    weft_linop_spec spec = {WEFT_INIT(weft_linop_spec), .matrix = matrix,
+                            .recordable = true,         .user = matrix,
+                            .apply = multiply,          .takes_blocks = true};
     weft_linop *op = create(&spec, true);
     if (op)
         op->is_set_up = op->is_updated = true;
@@ -253,13 +256,20 @@ static weft_status apply(weft_linop *op, weft_vec *in, weft_vec *out) {
     WF_TRY(check_vector(op, out, op->out_length, "the operator's output"));
     if (in == out)
         return weft_fail(WEFT_INVALID, "an operator's input and output must be two vectors");
+    if (weft_vec_columns(in) != weft_vec_columns(out))
+        return weft_fail(WEFT_INVALID, "the operator's input has %d columns, but its output has %d",
+                         weft_vec_columns(in), weft_vec_columns(out));
     WF_TRY(update(op, false));
     WF_PROGRAM_FPENV;
     return op->spec.apply(op->spec.user, in, out);
 }
 
 weft_status weft_linop_apply(weft_linop *op, weft_vec *in, weft_vec *out) {
-    weft_status status = op ? outcome(op, apply(op, in, out)) : wf_fail_null("the operator");
+    weft_status status = WEFT_OK;
+    if (op && wf_needs_pieces(&op->info, in, out))
+        status = outcome(op, wf_apply_in_pieces(op, &op->info, in, out));
+    else
+        status = op ? outcome(op, apply(op, in, out)) : wf_fail_null("the operator");
     if (status != WEFT_OK)
         weft_assign(out, (weft_vec *)NULL); /* poisons it with this failure */
     return status;

@@ -56,7 +56,8 @@ weft_linop *wf_make_jacobi(weft_matrix *matrix) {
         release(self);
         return NULL;
     }
-    return weft_linop_create(&(weft_linop_spec){
-        WEFT_INIT(weft_linop_spec), .matrix = matrix, .recordable = true, .user = self,
-        .update = update, .apply = apply, .release = release, .divisor = self->diagonal});
+    return weft_linop_create(&(weft_linop_spec){WEFT_INIT(weft_linop_spec), .matrix = matrix,
+                                                .recordable = true, .user = self, .update = update,
+                                                .apply = apply, .release = release,
+                                                .divisor = self->diagonal, .takes_blocks = true});
 }

@@ -114,9 +114,10 @@ static weft_linop *make(weft_matrix *matrix, bool keeps_signs) {
         release(self);
         return NULL;
     }
-    return weft_linop_create(&(weft_linop_spec){
-        WEFT_INIT(weft_linop_spec), .matrix = matrix, .recordable = true, .user = self,
-        .update = update, .apply = apply, .release = release, .divisor = self->divisor});
+    return weft_linop_create(&(weft_linop_spec){WEFT_INIT(weft_linop_spec), .matrix = matrix,
+                                                .recordable = true, .user = self, .update = update,
+                                                .apply = apply, .release = release,
+                                                .divisor = self->divisor, .takes_blocks = true});
 }
 
 weft_linop *wf_make_definite_jacobi(weft_matrix *matrix) {

@@ -2217,7 +2217,7 @@ module weft_api
     type(c_ptr) :: explanation = c_null_ptr
   end type
   type, bind(c) :: weft_linop_spec
-    integer(c_size_t) :: size = 104
+    integer(c_size_t) :: size = 112
     type(weft_matrix) :: matrix = weft_matrix()
     type(weft_context) :: context = weft_context()
     type(weft_space) :: space = weft_space()
@@ -2232,6 +2232,7 @@ module weft_api
     type(c_funptr) :: release = c_null_funptr
     type(weft_vec) :: divisor = weft_vec()
     type(c_funptr) :: summarise = c_null_funptr
+    logical(c_bool) :: takes_blocks = .false.
   end type
   abstract interface
     function weft_linop_spec_setup(user) bind(c)
@@ -2288,7 +2289,7 @@ module weft_api
     logical(c_bool) :: full_precision = .false.
   end type
   type, bind(c) :: weft_linop_info
-    integer(c_size_t) :: size = 120
+    integer(c_size_t) :: size = 128
     type(weft_context) :: context = weft_context()
     type(weft_space) :: space = weft_space()
     integer(c_int64_t) :: rows = 0
@@ -2301,6 +2302,7 @@ module weft_api
     type(weft_vec) :: divisor = weft_vec()
     real(c_double) :: setup_seconds = 0
     type(weft_linop_summary) :: summary = weft_linop_summary()
+    logical(c_bool) :: takes_blocks = .false.
   end type
   interface
     function weft_linop_create(spec) bind(c, name='weft_linop_create')

@@ -147,6 +147,7 @@ class LinopInfo(Sized):
         ("divisor", ct.c_void_p),
         ("setup_seconds", ct.c_double),
         ("summary", LinopSummary),
+        ("takes_blocks", ct.c_bool),
     ]
 
 
@@ -271,6 +272,7 @@ class LinopSpec(Sized):
         ("release", ct.c_void_p),
         ("divisor", ct.c_void_p),
         ("summarise", ct.c_void_p),
+        ("takes_blocks", ct.c_bool),
     ]
 
 

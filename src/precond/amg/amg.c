@@ -20,6 +20,7 @@ static weft_status setup(void *user) {
 static weft_status update(void *user, bool *rebuilt) {
     WF_DEFAULT_FPENV;
     wf_amg *amg = user;
+    wf_amg_drop_block_work(amg);
     *rebuilt = amg->level_count == 0;
     if (amg->length == 0)
         return WEFT_OK;
@@ -41,7 +42,7 @@ static weft_status update(void *user, bool *rebuilt) {
 }
 
 static weft_status apply(void *user, weft_vec *in, weft_vec *out) {
-    const wf_amg *amg = user;
+    wf_amg *amg = user;
     return amg->length > 0 ? wf_amg_apply(amg, in, out) : WEFT_OK;
 }
 
@@ -54,6 +55,7 @@ static void release(void *user) {
     wf_amg *amg = user;
     wf_amg_drop_levels(amg);
     wf_amg_drop_hints(amg);
+    wf_amg_drop_block_work(amg);
     weft_vec_release(amg->scale);
     weft_vec_release(amg->unit);
     weft_vec_release(amg->null_gain);
@@ -95,10 +97,10 @@ static weft_linop *create(weft_matrix *matrix, const weft_matrix_info *info,
         release(amg);
         return NULL;
     }
-    return weft_linop_create(&(weft_linop_spec){WEFT_INIT(weft_linop_spec), .matrix = matrix,
-                                                .recordable = true, .user = amg, .setup = setup,
-                                                .update = update, .apply = apply,
-                                                .release = release, .summarise = summarise});
+    return weft_linop_create(
+        &(weft_linop_spec){WEFT_INIT(weft_linop_spec), .matrix = matrix, .recordable = true,
+                           .user = amg, .setup = setup, .update = update, .apply = apply,
+                           .release = release, .summarise = summarise, .takes_blocks = true});
 }
 
 weft_linop *weft_linop_amg(weft_matrix *matrix, const weft_hints *hints) {

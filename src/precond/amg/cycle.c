@@ -7,6 +7,8 @@
  *
  * Each line is one kernel, or the last one two. Flushes keep those the same for any number of
  * levels, so that all of them come with the library. */
+#include <weft/block.h>
+
 #include "precond/amg/hierarchy.h"
 
 weft_status wf_amg_make_vectors(const wf_amg *amg, wf_amg_level *level, weft_type type) {
@@ -22,56 +24,60 @@ static void assign(const wf_amg *amg, weft_vec *to, weft_vec *value) {
     weft_flush(amg->context);
 }
 
-static weft_vec *solution_of(const wf_amg_level *level) {
-    return level->inverse ? level->spare : level->b;
+static weft_vec *solution_of(const wf_amg *amg, const wf_amg_work *work, int i) {
+    return amg->levels[i].inverse ? work->spare[i] : work->b[i];
 }
 
-static void descend(const wf_amg *amg, const wf_amg_level *level) {
-    assign(amg, level->spare, weft_spmv(level->a.narrow, level->b));
-    assign(amg, level[1].b, weft_spmv(level->r.narrow, level->spare));
+static void descend(const wf_amg *amg, const wf_amg_work *work, int i) {
+    assign(amg, work->spare[i], weft_spmv(amg->levels[i].a.narrow, work->b[i]));
+    assign(amg, work->b[i + 1], weft_spmv(amg->levels[i].r.narrow, work->spare[i]));
 }
 
 /* The level's solution, as an expression. A last level that is not dense is only smoothed. */
-static weft_vec *ascend(const wf_amg *amg, const wf_amg_level *level) {
+static weft_vec *ascend(const wf_amg *amg, const wf_amg_work *work, int i) {
+    const wf_amg_level *level = &amg->levels[i];
+    weft_vec *b = work->b[i], *spare = work->spare[i];
     if (level->inverse)
-        return weft_spmv(level->inverse, level->b);
-    weft_vec *b = level->b, *spare = level->spare;
+        return weft_spmv(level->inverse, b);
     if (level->ap.narrow)
-        return weft_add(weft_add(b, spare), weft_spmv(level->ap.narrow, solution_of(level + 1)));
+        return weft_add(weft_add(b, spare),
+                        weft_spmv(level->ap.narrow, solution_of(amg, work, i + 1)));
     if (!level->p.narrow) {
         assign(amg, spare, weft_spmv(level->a.narrow, b));
         return weft_add(b, spare);
     }
-    assign(amg, spare, weft_add(b, weft_spmv(level->p.narrow, solution_of(level + 1))));
+    assign(amg, spare, weft_add(b, weft_spmv(level->p.narrow, solution_of(amg, work, i + 1))));
     return weft_add(b, weft_spmv(level->a.narrow, spare));
 }
 
-static void cycle(const wf_amg *amg, weft_vec *in, weft_vec *out) {
-    const wf_amg_level *first = amg->levels, *last = first + amg->level_count - 1;
-    weft_assign(amg->unit, weft_max(weft_abs(weft_mul(in, amg->scale))));
-    weft_vec *unit = weft_select(amg->unit, amg->unit, 1);
-    assign(amg, first->b, weft_div(weft_mul(in, amg->scale), unit));
-    for (const wf_amg_level *level = first; level < last; level++)
-        descend(amg, level);
-    for (const wf_amg_level *level = last; level > first; level--)
-        assign(amg, solution_of(level), ascend(amg, level));
-    weft_vec *x = weft_cast(ascend(amg, first), amg->type);
-    assign(amg, out, weft_mul(weft_mul(x, amg->unit), weft_abs(amg->scale)));
+static void cycle(const wf_amg *amg, const wf_amg_work *work, weft_vec *in, weft_vec *out) {
+    int last = amg->level_count - 1;
+    weft_assign(work->unit, weft_max(weft_abs(weft_mul(in, amg->scale))));
+    weft_vec *unit = weft_select(work->unit, work->unit, 1);
+    assign(amg, work->b[0], weft_div(weft_mul(in, amg->scale), unit));
+    for (int i = 0; i < last; i++)
+        descend(amg, work, i);
+    for (int i = last; i > 0; i--)
+        assign(amg, solution_of(amg, work, i), ascend(amg, work, i));
+    weft_vec *x = weft_cast(ascend(amg, work, 0), amg->type);
+    assign(amg, out, weft_mul(weft_mul(x, work->unit), weft_abs(amg->scale)));
 }
 
 /* The null vectors of an unsymmetric matrix say nothing of its range. */
-weft_status wf_amg_apply(const wf_amg *amg, weft_vec *in, weft_vec *out) {
+weft_status wf_amg_apply(wf_amg *amg, weft_vec *in, weft_vec *out) {
     const wf_amg_level *first = amg->levels;
+    wf_amg_work work;
     WF_TRY(weft_flush(amg->context));
+    WF_TRY(wf_amg_find_work(amg, weft_vec_columns(in), &work));
     if ((amg->has_constant_null || amg->null_count > 0) && amg->survey.is_symmetric) {
-        weft_vec *in_range = first->inverse ? first->b : out;
-        WF_TRY(wf_amg_set_null_aside(amg, in, in_range));
+        weft_vec *in_range = first->inverse ? work.b[0] : out;
+        WF_TRY(wf_amg_set_null_aside(amg, &work, in, in_range));
         in = in_range;
     }
     if (first->inverse)
         assign(amg, out, weft_spmv(first->inverse, in));
     else
-        cycle(amg, in, out);
-    WF_TRY(wf_amg_put_null_back(amg, out));
+        cycle(amg, &work, in, out);
+    WF_TRY(wf_amg_put_null_back(amg, &work, out));
     return weft_flush(amg->context);
 }

@@ -89,6 +89,12 @@ typedef enum wf_amg_modes {
     WF_AMG_GIVEN
 } wf_amg_modes;
 
+/* What a cycle writes: the levels' own vectors and scalars, or blocks and rows in their place. */
+typedef struct wf_amg_work {
+    weft_vec *b[WF_AMG_MOST_LEVELS], *spare[WF_AMG_MOST_LEVELS];
+    weft_vec *unit, *null_shares[WF_AMG_MOST_MODES];
+} wf_amg_work;
+
 typedef struct wf_amg {
     weft_matrix *matrix;
     weft_context *context;
@@ -113,6 +119,7 @@ typedef struct wf_amg {
     weft_vec *scale; /* the first level's */
     weft_vec *unit;  /* by which the cycle's input is divided, to fit float */
 
+    wf_amg_work *block_work; /* NULL, or for the last number of columns */
     int64_t bytes;
     wf_text explanation;
 } wf_amg;
@@ -228,15 +235,22 @@ weft_status wf_amg_find_constant_null(const wf_amg *amg, bool *is_null);
 weft_status wf_amg_weigh_null(wf_amg *amg);
 
 /* to = from, less its part in the null space, which goes to null_shares. */
-weft_status wf_amg_set_null_aside(const wf_amg *amg, weft_vec *from, weft_vec *to);
+weft_status wf_amg_set_null_aside(const wf_amg *amg, const wf_amg_work *work, weft_vec *from,
+                                  weft_vec *to);
 
 /* Replaces the vector's part in the null space with that one, times the gain. */
-weft_status wf_amg_put_null_back(const wf_amg *amg, weft_vec *vector);
+weft_status wf_amg_put_null_back(const wf_amg *amg, const wf_amg_work *work, weft_vec *vector);
+
+/* ---- work.c ---- */
+
+/* Borrowed, until the next call of either. */
+weft_status wf_amg_find_work(wf_amg *amg, int columns, wf_amg_work *work);
+void wf_amg_drop_block_work(wf_amg *amg);
 
 /* ---- cycle.c ---- */
 
 weft_status wf_amg_make_vectors(const wf_amg *amg, wf_amg_level *level, weft_type type);
-weft_status wf_amg_apply(const wf_amg *amg, weft_vec *in, weft_vec *out);
+weft_status wf_amg_apply(wf_amg *amg, weft_vec *in, weft_vec *out);
 
 /* ---- report.c ---- */
 

@@ -77,15 +77,17 @@ static weft_status subtract(const wf_amg *amg, int index, weft_vec *share, weft_
     return weft_flush(amg->context);
 }
 
-weft_status wf_amg_set_null_aside(const wf_amg *amg, weft_vec *from, weft_vec *to) {
+weft_status wf_amg_set_null_aside(const wf_amg *amg, const wf_amg_work *work, weft_vec *from,
+                                  weft_vec *to) {
     for (int i = 0; i < null_count(amg); i++, from = to)
-        WF_TRY(subtract(amg, i, weft_store(amg->null_shares[i], share_of(amg, i, from)), from, to));
+        WF_TRY(
+            subtract(amg, i, weft_store(work->null_shares[i], share_of(amg, i, from)), from, to));
     return WEFT_OK;
 }
 
-weft_status wf_amg_put_null_back(const wf_amg *amg, weft_vec *vector) {
+weft_status wf_amg_put_null_back(const wf_amg *amg, const wf_amg_work *work, weft_vec *vector) {
     for (int i = 0; i < null_count(amg); i++) {
-        weft_vec *kept = weft_mul(amg->null_shares[i], amg->null_gain);
+        weft_vec *kept = weft_mul(work->null_shares[i], amg->null_gain);
         WF_TRY(subtract(amg, i, weft_sub(share_of(amg, i, vector), kept), vector, vector));
     }
     return WEFT_OK;
