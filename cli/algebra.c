@@ -8,13 +8,13 @@
 typedef struct calculation {
     problem *problem;
     bool is_finite; /* every value of the operands */
-    weft_csr *read[MOST_OPERANDS];
+    weft_csr *read[MOST_OPERANDS], *imaginary[MOST_OPERANDS];
     weft_matrix *operands[MOST_OPERANDS];
     double seconds;
 } calculation;
 
 static bool is_finite(const weft_csr *csr) {
-    for (int64_t e = 0; e < csr->entries; e++)
+    for (int64_t e = 0; csr && e < csr->entries; e++)
         if (!isfinite(csr->values[e]))
             return false;
     return true;
@@ -37,12 +37,11 @@ static weft_status read_operands(calculation *c, bool only_small_files) {
         const char *name = o->operands[k];
         if (c->read[k] || first_with_name(o, k) < k || (only_small_files && !is_small_file(name)))
             continue;
-        c->read[k] = weft_csr_load(name);
-        if (!c->read[k]) {
+        if (weft_csr_load_parts(name, &c->read[k], &c->imaginary[k]) != WEFT_OK) {
             p->wrong_call = weft_error_status() == WEFT_INVALID && weft_csr_names_generator(name);
             return weft_error_status();
         }
-        c->is_finite = c->is_finite && is_finite(c->read[k]);
+        c->is_finite = c->is_finite && is_finite(c->read[k]) && is_finite(c->imaginary[k]);
     }
     p->read_seconds += clock_seconds() - start;
     return WEFT_OK;
@@ -53,9 +52,11 @@ static weft_status upload_operands(calculation *c) {
     for (int k = 0; k < MOST_OPERANDS; k++) {
         if (!c->read[k])
             continue;
-        c->operands[k] = weft_matrix_from_csr(c->problem->context, c->read[k], &plain);
+        c->operands[k] =
+            weft_matrix_from_parts(c->problem->context, c->read[k], c->imaginary[k], &plain);
         weft_csr_release(c->read[k]);
-        c->read[k] = NULL;
+        weft_csr_release(c->imaginary[k]);
+        c->read[k] = c->imaginary[k] = NULL;
         if (!c->operands[k])
             return weft_error_status();
     }
@@ -86,10 +87,8 @@ static weft_status compute(calculation *c) {
     TRY(operate(c, &p->matrix));
     TRY(weft_synchronize(p->context));
     c->seconds = fmax(0, clock_seconds() - compile_seconds(p) - start);
-    p->csr = weft_matrix_to_csr(p->matrix);
-    if (!p->csr)
-        return weft_error_status();
-    if (c->is_finite && !is_finite(p->csr))
+    TRY(weft_matrix_to_parts(p->matrix, &p->csr, &p->imaginary));
+    if (c->is_finite && !(is_finite(p->csr) && is_finite(p->imaginary)))
         return weft_fail(WEFT_UNSUPPORTED,
                          "the result overflows double's range of 1.8e+308: scale the matrices");
     return WEFT_OK;
@@ -133,7 +132,7 @@ static weft_status calculate(calculation *c) {
     TRY(compute(c));
     progress_end();
     if (output)
-        TRY(weft_csr_write(output, p->csr));
+        TRY(weft_csr_write_parts(output, p->csr, p->imaginary));
     report(c);
     return WEFT_OK;
 }
@@ -143,6 +142,7 @@ weft_status run_algebra(problem *p) {
     weft_status status = calculate(&c);
     for (int k = 0; k < MOST_OPERANDS; k++) {
         weft_csr_release(c.read[k]);
+        weft_csr_release(c.imaginary[k]);
         weft_matrix_release(c.operands[k]);
     }
     return status;

@@ -13,25 +13,41 @@ typedef struct structure {
     double mean, deviation;           /* of their lengths */
     int64_t bandwidth;                /* the farthest that an entry lies from the diagonal */
     int64_t diagonal_zeros;           /* stored or not */
-    bool symmetric;
+    bool symmetric, hermitian;
 } structure;
 
 static int64_t larger(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
-static bool has_diagonal(const weft_csr *csr, int64_t row) {
-    int64_t e = csr->row_start[row];
-    while (e < csr->row_start[row + 1] && csr->col[e] < row)
-        e++;
-    return e < csr->row_start[row + 1] && csr->col[e] == row && csr->values[e] != 0;
+static int by_column(const void *a, const void *b) {
+    return *(const int32_t *)a - *(const int32_t *)b;
 }
 
-static structure analyse(const weft_csr *csr) {
+static double value_at(const weft_csr *csr, int64_t row, int32_t col) {
+    int64_t first = csr->row_start[row], length = csr->row_start[row + 1] - first;
+    const int32_t *found =
+        length ? bsearch(&col, csr->col + first, (size_t)length, sizeof col, by_column) : NULL;
+    return found ? csr->values[found - csr->col] : 0;
+}
+
+/* Whether the matrix equals its transpose negated. */
+static bool is_skew(const weft_csr *csr) {
+    for (int64_t row = 0; row < csr->rows; row++)
+        for (int64_t e = csr->row_start[row]; e < csr->row_start[row + 1]; e++)
+            if (csr->values[e] != -value_at(csr, csr->col[e], (int32_t)row))
+                return false;
+    return true;
+}
+
+/* `imaginary` may be NULL. */
+static structure analyse(const weft_csr *csr, const weft_csr *imaginary) {
     double rows = (double)larger(csr->rows, 1);
     structure s = {.shortest = csr->entries,
                    .mean = (double)csr->entries / rows,
                    .symmetric = weft_csr_is_symmetric(csr)};
+    s.hermitian = s.symmetric && (!imaginary || is_skew(imaginary));
+    s.symmetric = s.symmetric && (!imaginary || weft_csr_is_symmetric(imaginary));
     double squares = 0;
     for (int64_t row = 0; row < csr->rows; row++) {
         const int32_t *col = csr->col + csr->row_start[row];
@@ -42,7 +58,8 @@ static structure analyse(const weft_csr *csr) {
         squares += ((double)length - s.mean) * ((double)length - s.mean);
         if (length > 0)
             s.bandwidth = larger(s.bandwidth, larger(row - col[0], col[length - 1] - row));
-        s.diagonal_zeros += row < csr->cols && !has_diagonal(csr, row);
+        s.diagonal_zeros += row < csr->cols && value_at(csr, row, (int32_t)row) == 0 &&
+                            (!imaginary || value_at(imaginary, row, (int32_t)row) == 0);
     }
     s.deviation = sqrt(squares / rows);
     return s;
@@ -59,13 +76,23 @@ static void report_as_json(const problem *p, const structure *s) {
     json_count(&out, "bandwidth", s->bandwidth);
     json_count(&out, "diagonal_zeros", s->diagonal_zeros);
     json_flag(&out, "symmetric", s->symmetric);
+    if (p->imaginary)
+        json_flag(&out, "hermitian", s->hermitian);
     channels_as_json(p, &out);
     json_close(&out, '}');
 }
 
+static const char *symmetry_phrase(const problem *p, const structure *s) {
+    if (!p->imaginary)
+        return s->symmetric ? "symmetric" : "not symmetric";
+    return s->hermitian   ? "Hermitian"
+           : s->symmetric ? "complex symmetric"
+                          : "neither Hermitian nor symmetric";
+}
+
 weft_status run_info(problem *p) {
     progress_say("analysing");
-    structure s = analyse(p->csr);
+    structure s = analyse(p->csr, p->imaginary);
     TRY(analyse_channels(p));
     progress_end();
     if (p->options->plot)
@@ -81,9 +108,8 @@ weft_status run_info(problem *p) {
     report_line(p, "rows", "%s to %s entries, mean %.1f, deviation %.1f; %s empty",
                 count_phrase(s.shortest).text, count_phrase(s.longest).text, s.mean, s.deviation,
                 count_phrase(s.empty).text);
-    report_line(p, "shape", "%s, bandwidth %s, %s zeros on the diagonal",
-                s.symmetric ? "symmetric" : "not symmetric", count_phrase(s.bandwidth).text,
-                count_phrase(s.diagonal_zeros).text);
+    report_line(p, "shape", "%s, bandwidth %s, %s zeros on the diagonal", symmetry_phrase(p, &s),
+                count_phrase(s.bandwidth).text, count_phrase(s.diagonal_zeros).text);
     print_channels(p);
     return WEFT_OK;
 }

@@ -83,7 +83,7 @@ static weft_status share_points(const problem *p, weft_hints *hints) {
                          p->ranks, block);
     hints->dimensions = (int32_t)dimensions;
     hints->coordinates =
-        ranks_zeros(p->context, p->info.type, own.count / block * hints->dimensions);
+        ranks_zeros(p->context, p->options->type, own.count / block * hints->dimensions);
     return WEFT_OK;
 }
 
@@ -100,7 +100,7 @@ weft_status make_hints(const problem *p, weft_hints *hints) {
     if (p->ranks > 1)
         TRY(share_points(p, hints));
     else
-        hints->coordinates = weft_vec_zeros(p->context, p->info.type, count);
+        hints->coordinates = weft_vec_zeros(p->context, p->options->type, count);
     return write_hint(p, hints->coordinates, p->points, count, p->dimensions);
 }
 

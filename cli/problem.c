@@ -48,7 +48,7 @@ static weft_status read_matrix(problem *p) {
     weft_matrix_options how = matrix_options(o);
     weft_status status = p->ranks > 1
                              ? status_of(p->matrix = ranks_load(p->context, o->matrix, &how))
-                             : status_of(p->csr = weft_csr_load(o->matrix));
+                             : weft_csr_load_parts(o->matrix, &p->csr, &p->imaginary);
     p->wrong_call = status == WEFT_INVALID && weft_csr_names_generator(o->matrix);
     return status;
 }
@@ -68,7 +68,8 @@ static weft_status read_numbers_once(problem *p, int64_t most) {
         return WEFT_OK;
     double start = clock_seconds();
     progress_say("reading");
-    TRY(weft_numbers_read_at_most(p->options->vector, most, &p->numbers, &p->number_count));
+    TRY(weft_numbers_read_parts(p->options->vector, most, &p->numbers, &p->imaginary_numbers,
+                                &p->number_count));
     p->read_seconds += clock_seconds() - start;
     return WEFT_OK;
 }
@@ -107,10 +108,11 @@ static weft_status plan(problem *p) {
     TRY(read_fields_for(p, p->csr->rows));
     progress_say("planning");
     weft_matrix_options how = matrix_options(p->options);
-    p->matrix = weft_matrix_from_csr(p->context, p->csr, &how);
+    p->matrix = weft_matrix_from_parts(p->context, p->csr, p->imaginary, &how);
     if (p->options->command != INFO) {
         weft_csr_release(p->csr);
-        p->csr = NULL;
+        weft_csr_release(p->imaginary);
+        p->csr = p->imaginary = NULL;
     }
     return weft_matrix_describe(p->matrix, &p->info);
 }
@@ -131,8 +133,8 @@ static weft_vec *new_vector(const problem *p, weft_type type, bool by_row) {
 
 weft_vec *new_ones(const problem *p, bool by_row) {
     if (p->ranks == 1)
-        return weft_vec_full(p->context, p->info.type, by_row ? p->info.rows : p->info.cols, 1);
-    weft_vec *ones = new_vector(p, p->info.type, by_row);
+        return weft_vec_full(p->context, p->type, by_row ? p->info.rows : p->info.cols, 1);
+    weft_vec *ones = new_vector(p, p->type, by_row);
     if (weft_assign(ones, 1) == WEFT_OK)
         return ones;
     weft_vec_release(ones);
@@ -152,12 +154,23 @@ weft_status make_default_rhs(problem *p) {
     return status;
 }
 
+static int part_count(const problem *p) {
+    return weft_type_is_complex(p->type) ? 2 : 1;
+}
+
+/* The given numbers as they lie in a vector of p->type, with any parts side by side. */
+static double given_number(const problem *p, int64_t k) {
+    if (part_count(p) == 1)
+        return p->numbers[k];
+    return k % 2 == 0 ? p->numbers[k / 2] : p->imaginary_numbers ? p->imaginary_numbers[k / 2] : 0;
+}
+
 /* Whether an underflow beside a number that fits does harm depends on the matrix: see range.h. */
 static weft_status check_fits_float(const problem *p) {
     double largest = 0;
-    for (int64_t k = 0; k < p->number_count; k++)
-        if (isfinite(p->numbers[k]))
-            largest = fmax(largest, fabs(p->numbers[k]));
+    for (int64_t k = 0; k < part_count(p) * p->number_count; k++)
+        if (isfinite(given_number(p, k)))
+            largest = fmax(largest, fabs(given_number(p, k)));
     if (largest == 0 || (largest >= FLT_MIN && isfinite((float)largest)))
         return WEFT_OK;
     return weft_fail(WEFT_UNSUPPORTED,
@@ -167,15 +180,15 @@ static weft_status check_fits_float(const problem *p) {
 }
 
 static weft_status make_vector(const problem *p, const void *values, weft_vec **vector) {
-    *vector = new_vector(p, p->info.type, is_given_by_row(p->options));
+    *vector = new_vector(p, p->type, is_given_by_row(p->options));
     return p->ranks > 1 ? ranks_write(*vector, values) : weft_write(*vector, values);
 }
 
 /* `floats` has the numbers as rounded, and is overwritten. */
 static weft_status make_lost(problem *p, float *floats) {
     double most = 0;
-    for (int64_t k = 0; k < p->number_count; k++) {
-        double number = p->numbers[k];
+    for (int64_t k = 0; k < part_count(p) * p->number_count; k++) {
+        double number = given_number(p, k);
         floats[k] = fabs(number) < FLT_MIN ? (float)((number - floats[k]) * LOST_SCALE) : 0;
         most = fmax(most, fabsf(floats[k]));
     }
@@ -184,16 +197,30 @@ static weft_status make_lost(problem *p, float *floats) {
     return most > 0 ? make_vector(p, floats, &p->lost) : WEFT_OK;
 }
 
+static weft_status make_given_complex(problem *p) {
+    double *parts = calloc(2 * (size_t)p->number_count + 1, sizeof *parts);
+    if (!parts)
+        return weft_fail(WEFT_NO_MEMORY, "out of host memory for the vector");
+    for (int64_t k = 0; k < 2 * p->number_count; k++)
+        parts[k] = given_number(p, k);
+    weft_status status = make_vector(p, parts, &p->given);
+    free(parts);
+    return status;
+}
+
 /* Types are converted on the host, here and in read_result, since a device may have no fp64. */
 static weft_status make_given(problem *p) {
-    if (p->info.type == WEFT_F64)
+    if (p->type == WEFT_F64)
         return make_vector(p, p->numbers, &p->given);
+    if (p->type == WEFT_C128)
+        return make_given_complex(p);
     TRY(check_fits_float(p));
-    float *floats = calloc((size_t)p->number_count + 1, sizeof *floats);
+    int64_t count = part_count(p) * p->number_count;
+    float *floats = calloc((size_t)count + 1, sizeof *floats);
     if (!floats)
         return weft_fail(WEFT_NO_MEMORY, "out of host memory for the vector");
-    for (int64_t k = 0; k < p->number_count; k++)
-        floats[k] = (float)p->numbers[k];
+    for (int64_t k = 0; k < count; k++)
+        floats[k] = (float)given_number(p, k);
     weft_status status = make_vector(p, floats, &p->given);
     if (status == WEFT_OK)
         status = make_lost(p, floats);
@@ -229,12 +256,18 @@ weft_status open_problem(problem *p) {
     TRY(check_channels(p));
     TRY(read_matrix_once(p));
     TRY(p->ranks > 1 ? describe_distributed(p) : plan(p));
+    p->type = p->info.type;
     if (o->command == INFO)
         return WEFT_OK;
+    double has_imaginary = p->imaginary_numbers != NULL;
+    if (p->ranks > 1 && o->vector)
+        TRY(weft_space_range(p->info.row_space, has_imaginary, NULL, &has_imaginary));
+    if (has_imaginary > 0)
+        p->type = weft_type_complex(p->type);
     if (o->vector)
         TRY(make_given(p));
     /* The result has the length of A x, or that of the unknowns in a solve. */
-    return status_of(p->result = new_vector(p, o->type, !is_given_by_row(o)));
+    return status_of(p->result = new_vector(p, p->type, !is_given_by_row(o)));
 }
 
 void close_problem(problem *p) {
@@ -244,7 +277,9 @@ void close_problem(problem *p) {
     weft_vec_release(p->result);
     weft_matrix_release(p->matrix);
     weft_csr_release(p->csr);
+    weft_csr_release(p->imaginary);
     weft_numbers_release(p->numbers);
+    weft_numbers_release(p->imaginary_numbers);
     weft_numbers_release(p->points);
     weft_numbers_release(p->fields);
     weft_close(p->context);
@@ -268,20 +303,37 @@ static weft_status read_result(const problem *p, double *values, int64_t count) 
     return WEFT_OK;
 }
 
+weft_status write_values(const char *path, double *values, bool is_complex, int64_t rows,
+                         int64_t columns) {
+    if (!is_complex)
+        return weft_table_write(path, values, NULL, rows, columns);
+    double *imaginary = calloc((size_t)(rows * columns) + 1, sizeof *imaginary);
+    if (!imaginary)
+        return weft_fail(WEFT_NO_MEMORY, "out of host memory for the result");
+    for (int64_t k = 0; k < rows * columns; k++) {
+        imaginary[k] = values[2 * k + 1];
+        values[k] = values[2 * k];
+    }
+    weft_status status = weft_table_write(path, values, imaginary, rows, columns);
+    free(imaginary);
+    return status;
+}
+
 weft_status save_result(const problem *p, double *norm) {
     const options *o = p->options;
     if (!o->output && !norm)
         return WEFT_OK;
     int64_t count = !ranks_is_first() ? 0 : is_given_by_row(o) ? p->info.cols : p->info.rows;
-    double *values = calloc((size_t)count + 1, sizeof *values);
+    int64_t numbers = part_count(p) * count;
+    double *values = calloc((size_t)numbers + 1, sizeof *values);
     if (!values)
         return weft_fail(WEFT_NO_MEMORY, "out of host memory for the result");
     progress_end();
-    weft_status status = read_result(p, values, count);
-    if (status == WEFT_OK && o->output && ranks_is_first())
-        status = weft_numbers_write(o->output, values, count);
+    weft_status status = read_result(p, values, numbers);
     if (norm)
-        *norm = norm_of(values, count);
+        *norm = norm_of(values, numbers);
+    if (status == WEFT_OK && o->output && ranks_is_first())
+        status = write_values(o->output, values, part_count(p) > 1, count, 1);
     free(values);
     return status;
 }

@@ -18,12 +18,14 @@ typedef struct problem {
     bool wrong_call; /* the failure came from a malformed name on the command line */
     int ranks;       /* that the matrix is distributed over */
     weft_context *context;
-    weft_csr *csr; /* only info keeps it; for algebra, this and the next are the result */
+    weft_csr *csr;       /* only info keeps it; for algebra, this and the next are the result */
+    weft_csr *imaginary; /* its other part, if it is complex */
     weft_matrix *matrix;
     weft_matrix_info info;
     struct channels_report *channels; /* once analysed */
     double read_seconds;
-    double *numbers; /* of --x or --rhs */
+    weft_type type; /* of the vectors: complex if the matrix or the given one is */
+    double *numbers, *imaginary_numbers; /* of --x or --rhs; the second may be NULL */
     int64_t number_count;
     double *points; /* of --coordinates */
     int64_t point_count;
@@ -49,6 +51,10 @@ weft_vec *product_with(const problem *p, weft_vec *x);
 
 /* Makes p->given as A times ones. */
 weft_status make_default_rhs(problem *p);
+
+/* Writes a table that is held by rows, with any complex parts side by side. It overwrites them. */
+weft_status write_values(const char *path, double *values, bool is_complex, int64_t rows,
+                         int64_t columns);
 
 /* Writes p->result if -o asks for it. Unless `norm` is NULL, it receives the 2-norm. */
 weft_status save_result(const problem *p, double *norm);

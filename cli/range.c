@@ -18,7 +18,7 @@ static weft_status check_overflow(const problem *p, weft_vec *x, weft_vec *y, co
     if (overflows == 0)
         return WEFT_OK;
     return weft_fail(WEFT_UNSUPPORTED, "%s overflows %s", name,
-                     p->info.type == WEFT_F32
+                     p->options->type == WEFT_F32
                          ? "float's range of 3.4e+38: scale the matrix, or use --type f64"
                          : "double's range of 1.8e+308: scale the matrix");
 }
@@ -62,7 +62,7 @@ weft_status check_product_range(const problem *p, weft_vec *x, weft_vec *y, cons
     TRY(get_largest(y, &largest));
     if (!isfinite(largest))
         return check_overflow(p, x, y, name);
-    if (p->info.type == WEFT_F32 && largest < FLT_MIN)
+    if (p->options->type == WEFT_F32 && largest < FLT_MIN)
         TRY(check_underflow(p, x, y, name));
     if (!p->lost)
         return WEFT_OK;
@@ -71,11 +71,11 @@ weft_status check_product_range(const problem *p, weft_vec *x, weft_vec *y, cons
     return judge_loss(p, lost, largest, name);
 }
 
-/* Least squares gives the diagonal no part. */
+/* Its magnitudes. Least squares gives the diagonal no part. */
 static weft_vec *diagonal_of(const problem *p) {
     return p->options->command == LSTSQ
                ? weft_constant(p->context, WEFT_F32, weft_vec_length(p->given), 0)
-               : weft_diagonal(p->matrix);
+               : weft_abs(weft_diagonal(p->matrix));
 }
 
 /* The larger of the diagonal entry and the row's product with an irregular vector. */
@@ -83,7 +83,7 @@ static weft_vec *row_sizes(const problem *p) {
     weft_vec *index = p->ranks > 1 ? weft_index_in(p->info.col_space, WEFT_I32)
                                    : weft_index(p->context, WEFT_I32, p->info.cols);
     weft_vec *probe = product_with(p, weft_cos(weft_cast(index, WEFT_F32)));
-    return weft_maximum(weft_abs(probe), weft_abs(diagonal_of(p)));
+    return weft_maximum(weft_abs(probe), diagonal_of(p));
 }
 
 /* A small diagonal entry may be its row's scale or not. To be safe, it counts as that for what was

@@ -7,6 +7,8 @@
 #include "progress.h"
 
 static const char *type_word(const problem *p) {
+    if (weft_type_is_complex(p->type))
+        return p->type == WEFT_C128 ? "c128" : "c64";
     return p->info.type == WEFT_F64 ? "f64" : "f32";
 }
 

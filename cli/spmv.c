@@ -56,6 +56,11 @@ static weft_status median_time(const problem *p, double *median) {
     return status;
 }
 
+static double flops_of(const problem *p) {
+    int an_entry = weft_type_is_complex(p->info.type) ? 8 : weft_type_is_complex(p->type) ? 4 : 2;
+    return an_entry * (double)p->info.entries;
+}
+
 weft_status run_spmv(problem *p) {
     const options *o = p->options;
     if (!p->given)
@@ -82,8 +87,7 @@ weft_status run_spmv(problem *p) {
     }
     start_report(p);
     report_line(p, "product", "%s, %.1f GFlop/s (median of %s)", time_phrase(seconds).text,
-                seconds > 0 ? 2e-9 * (double)p->info.entries / seconds : 0,
-                count_phrase(o->repeat).text);
+                seconds > 0 ? 1e-9 * flops_of(p) / seconds : 0, count_phrase(o->repeat).text);
     report_line(p, "result", "|y| = %.10g", norm);
     print_channels(p);
     return WEFT_OK;

@@ -79,7 +79,7 @@ void expectation_release(expectation *expected) {
 weft_status poison_vec(weft_vec *vector) {
     void *memory = NULL;
     weft_stream *stream = NULL;
-    size_t bytes = doubles(weft_vec_length(vector));
+    size_t bytes = (size_t)weft_vec_length(vector) * weft_type_size(weft_vec_type(vector));
     TRY(weft_acquire(vector, WEFT_WRITE, &memory, &stream));
     weft_status status = weft_memset(stream, memory, 0xff, bytes);
     TRY(weft_restore(vector));

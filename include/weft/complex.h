@@ -63,6 +63,24 @@ WEFT_API weft_status weft_matrix_adjoint(weft_matrix *a, weft_matrix **result);
 WEFT_API weft_status weft_matrix_add_complex(weft_c128 alpha, weft_matrix *a, weft_c128 beta,
                                              weft_matrix *b, weft_matrix **result);
 
+/* ---- Files. The calls of weft/csr.h refuse complex values, and these take both kinds. `im` is
+ * NULL for what is real. ---- */
+
+/* weft_csr_load and weft_csr_write, with two parts that have the same pattern. */
+WEFT_API weft_status weft_csr_load_parts(const char *source, weft_csr **re, weft_csr **im);
+WEFT_API weft_status weft_csr_write_parts(const char *path, const weft_csr *re, const weft_csr *im);
+
+/* weft_csr_scan_file, whose runs have WEFT_C128 values if the file is complex. */
+WEFT_API weft_status weft_csr_scan_complex(const char *path, weft_entry_sink sink, void *user);
+
+/* weft_numbers_read_at_most. Release both parts with weft_numbers_release. */
+WEFT_API weft_status weft_numbers_read_parts(const char *path, int64_t most, double **re,
+                                             double **im, int64_t *count);
+
+/* weft_numbers_write for a table that is held row after row. A vector has one column. */
+WEFT_API weft_status weft_table_write(const char *path, const double *re, const double *im,
+                                      int64_t rows, int64_t columns);
+
 #ifndef WEFT_NO_OPERAND_MACROS
 #define weft_complex(re, im) weft_complex(WEFT_OPERAND(re), WEFT_OPERAND(im))
 #endif

@@ -55,8 +55,8 @@ WEFT_API weft_halo *weft_mpi_halo(weft_space *space, weft_type type, int64_t cou
 WEFT_API weft_matrix *weft_mpi_matrix(weft_space *rows, weft_space *cols, const weft_arrays *arrays,
                                       const weft_matrix_options *options);
 
-/* The matrix that weft_csr_load gives, with its rows balanced by entries. Rank 0 alone opens a
- * file, and passes it on piece by piece. weft_matrix_describe gives the spaces. */
+/* The matrix that weft_csr_load_parts gives, with its rows balanced by entries. Rank 0 alone opens
+ * a file, and passes it on piece by piece. weft_matrix_describe gives the spaces. */
 WEFT_API weft_matrix *weft_mpi_matrix_load(weft_context *context, const char *source,
                                            const weft_matrix_options *options);
 

@@ -5,6 +5,8 @@
 #include "io/decimal.h"
 #include "io/input.h"
 
+enum { MOST_PART_BYTES = 64 };
+
 static bool separates(char c, char separator) {
     return separator == ' ' ? wf_is_blank(c) : c == separator;
 }
@@ -67,13 +69,43 @@ bool wf_cell_number(wf_cell cell, double *value) {
     return end == cell.text + cell.length;
 }
 
+/* It reads a copy, since "1.5-100j" would pass for one number with Fortran's bare exponent. */
+static bool read_part(const char *first, const char *end, double *value) {
+    char text[MOST_PART_BYTES + WF_SCAN_PADDING + 1] = "";
+    size_t length = (size_t)(end - first);
+    if (length > MOST_PART_BYTES)
+        return false;
+    memcpy(text, first, length);
+    return wf_scan_number(text, value) == text + length;
+}
+
+bool wf_cell_complex(wf_cell cell, double *re, double *im) {
+    if (cell.length < 2)
+        return false;
+    const char *first = cell.text, *last = first + cell.length - 1;
+    if (*first == '(' && *last == ')')
+        first++, last--;
+    if (first >= last || (*last != 'j' && *last != 'i'))
+        return false;
+    const char *sign = last - 1;
+    while (sign > first && ((*sign != '+' && *sign != '-') || (sign[-1] | ' ') == 'e'))
+        sign--;
+    const char *end = sign > first && sign[-1] == '+' ? sign - 1 : sign; /* older NumPy: 1+-2j */
+    *re = 0;
+    return (sign == first || read_part(first, end, re)) && read_part(sign, last, im);
+}
+
+bool wf_cell_is_numeric(wf_cell cell) {
+    double re = 0, im = 0;
+    return wf_cell_number(cell, &re) || wf_cell_complex(cell, &re, &im);
+}
+
 static int count_numbers(char *line, char separator) {
     wf_cells cells;
     wf_cells_split(line, separator, &cells);
     int count = 0;
-    double value = 0;
     for (int k = 0; k < cells.count; k++)
-        count += wf_cell_number(cells.items[k], &value);
+        count += wf_cell_is_numeric(cells.items[k]);
     return count;
 }
 

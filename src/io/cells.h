@@ -34,4 +34,10 @@ bool wf_cell_is(wf_cell cell, const char *word);
 /* Whether the cell is one number, whose decimal mark may be a comma. */
 bool wf_cell_number(wf_cell cell, double *value);
 
+/* Whether it is a complex number as NumPy, pandas, R and MATLAB write one: (1+2j), 1.5-2i or 3j. */
+bool wf_cell_complex(wf_cell cell, double *re, double *im);
+
+/* Whether it is either. */
+bool wf_cell_is_numeric(wf_cell cell);
+
 #endif

@@ -56,13 +56,21 @@ static weft_status check_memory(const wf_contents *c) {
     char what[96];
     snprintf(what, sizeof what, "a size of %" PRId64 " x %" PRId64 " with %" PRId64 " entries",
              h->rows, h->cols, h->entries);
-    return wf_check_memory(what, 16 * (double)h->entries + result);
+    return wf_check_memory(what,
+                           (h->field == WF_COMPLEX ? 2 : 1) * (16 * (double)h->entries + result));
 }
 
 static weft_status check_purpose(const wf_contents *c) {
     if (c->purpose == WF_FOR_MATRIX)
         return WEFT_OK;
     return c->purpose == WF_FOR_VECTOR ? check_vector(c) : check_points(c);
+}
+
+weft_status wf_contents_set_complex(wf_contents *c) {
+    c->header.field = WF_COMPLEX;
+    return c->takes_complex
+               ? WEFT_OK
+               : weft_fail(WEFT_UNSUPPORTED, "complex values stand where real ones are needed");
 }
 
 weft_status wf_contents_set_size(wf_contents *c, wf_market_format format, int64_t rows,
@@ -84,7 +92,7 @@ weft_status wf_contents_set_size(wf_contents *c, wf_market_format format, int64_
 }
 
 weft_status wf_contents_allocate(wf_contents *c) {
-    WF_TRY(wf_triplets_reserve(&c->triplets, c->header.entries, c->header.format));
+    WF_TRY(wf_triplets_reserve(&c->triplets, c->header.entries, &c->header));
     c->triplets.count = c->header.entries;
     return WEFT_OK;
 }
@@ -159,6 +167,10 @@ static weft_status read_start(wf_contents *c) {
     if (c->header.format == WF_PLAIN_LIST)
         return read_bare_text(c);
     WF_TRY(wf_contents_check_whole(c));
+    if (c->header.field == WF_COMPLEX && wf_contents_set_complex(c) != WEFT_OK) {
+        c->input.lines = c->header.banner_line;
+        return WEFT_UNSUPPORTED;
+    }
     WF_TRY(wf_market_check_proportion(&c->header, c->purpose != WF_FOR_MATRIX));
     WF_TRY(check_purpose(c));
     return wf_input_put_back(&c->input, &c->lines.block, c->lines.next);

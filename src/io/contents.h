@@ -9,10 +9,11 @@ typedef enum wf_purpose { WF_FOR_MATRIX, WF_FOR_VECTOR, WF_FOR_POINTS } wf_purpo
 
 enum { WF_MOST_DIMENSIONS = 3 }; /* of a point */
 
-/* The caller sets the first two, and the rest is zero. */
+/* The caller sets the first three, and the rest is zero. */
 typedef struct wf_contents {
     wf_purpose purpose;
     int64_t most; /* elements of a vector, or points */
+    bool takes_complex;
 
     char *path;       /* without the part */
     const char *part; /* NAME, of the path FILE:NAME; else NULL */
@@ -29,6 +30,9 @@ weft_status wf_contents_read_rest(wf_contents *contents);
 void wf_contents_close(wf_contents *contents);
 
 /* ---- For the readers of forms. Their messages name no place ---- */
+
+/* Notes that the values are complex, before their sizes are set, or refuses them. */
+weft_status wf_contents_set_complex(wf_contents *contents);
 
 /* Takes the sizes of a WF_COORDINATE or WF_ARRAY file, whose `entries` are then ignored. It refuses
  * those that are past a limit, or do not suit the purpose. */

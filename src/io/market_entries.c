@@ -46,17 +46,22 @@ void wf_triplets_free(wf_triplets *triplets) {
     free(triplets->row);
     free(triplets->col);
     free(triplets->values);
+    free(triplets->imag);
     *triplets = (wf_triplets){0};
 }
 
-weft_status wf_triplets_reserve(wf_triplets *triplets, int64_t capacity, wf_market_format format) {
+weft_status wf_triplets_reserve(wf_triplets *triplets, int64_t capacity,
+                                const wf_market_header *header) {
     triplets->count = 0;
     if (triplets->values && capacity <= triplets->capacity)
         return WEFT_OK;
     wf_triplets_free(triplets);
     triplets->capacity = capacity;
     triplets->values = wf_large_array(capacity, sizeof *triplets->values);
-    if (format == WF_COORDINATE) {
+    if (header->field == WF_COMPLEX &&
+        !(triplets->imag = wf_large_array(capacity, sizeof *triplets->imag)))
+        return WEFT_NO_MEMORY;
+    if (header->format == WF_COORDINATE) {
         triplets->row = wf_large_array(capacity, sizeof *triplets->row);
         triplets->col = wf_large_array(capacity, sizeof *triplets->col);
         if (!triplets->row || !triplets->col)
@@ -67,8 +72,8 @@ weft_status wf_triplets_reserve(wf_triplets *triplets, int64_t capacity, wf_mark
 
 /* An entry takes two bytes at the least. */
 weft_status wf_triplets_fit(wf_triplets *triplets, const wf_line_block *block,
-                            wf_market_format format) {
-    return wf_triplets_reserve(triplets, (int64_t)block->capacity / 2, format);
+                            const wf_market_header *header) {
+    return wf_triplets_reserve(triplets, (int64_t)block->capacity / 2, header);
 }
 
 /* False at the end of the file, or after a failure. An oversized block keeps the file locked. */
@@ -95,7 +100,7 @@ static void empty_chunk(chunk *p) {
 static void parse_block(const reading *r, chunk *p) {
     p->lines = p->own.count = 0;
     if (p->status == WEFT_OK)
-        p->status = wf_triplets_fit(&p->own, &p->block, r->header->format);
+        p->status = wf_triplets_fit(&p->own, &p->block, r->header);
     if (p->status == WEFT_OK)
         p->status = wf_market_parse(r->header, &p->block, r->header->entries, &p->own, &p->lines);
 }
@@ -103,6 +108,8 @@ static void parse_block(const reading *r, chunk *p) {
 static void copy_chunk(const wf_triplets *all, int64_t place, const wf_triplets *own) {
     size_t count = (size_t)own->count;
     memcpy(all->values + place, own->values, count * sizeof *own->values);
+    if (all->imag && own->imag)
+        memcpy(all->imag + place, own->imag, count * sizeof *own->imag);
     if (all->row && own->row) {
         memcpy(all->row + place, own->row, count * sizeof *own->row);
         memcpy(all->col + place, own->col, count * sizeof *own->col);
@@ -216,7 +223,7 @@ weft_status wf_market_check_rest(wf_input *input, const wf_market_header *header
 weft_status wf_market_read_entries(wf_input *input, const wf_market_header *header,
                                    wf_triplets *triplets) {
     bool is_list = header->format == WF_PLAIN_LIST;
-    if (wf_triplets_reserve(triplets, is_list ? 0 : header->entries, header->format) != WEFT_OK)
+    if (wf_triplets_reserve(triplets, is_list ? 0 : header->entries, header) != WEFT_OK)
         return wf_input_fail_at(input, input->lines);
     reading r = reading_of(input, header, triplets);
     WF_TRY(read_until_stopped(&r));

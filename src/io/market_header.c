@@ -21,13 +21,17 @@ typedef struct choice {
 
 static const choice objects[] = {{"matrix", false}, {"vector", true}, {NULL, 0}};
 static const choice formats[] = {{"coordinate", WF_COORDINATE}, {"array", WF_ARRAY}, {NULL, 0}};
-static const choice fields[] = {{"real", WF_REAL},       {"double", WF_REAL},
-                                {"integer", WF_INTEGER}, {"unsigned-integer", WF_INTEGER},
-                                {"pattern", WF_PATTERN}, {NULL, 0}};
+static const choice fields[] = {{"real", WF_REAL},
+                                {"double", WF_REAL},
+                                {"integer", WF_INTEGER},
+                                {"unsigned-integer", WF_INTEGER},
+                                {"pattern", WF_PATTERN},
+                                {"complex", WF_COMPLEX},
+                                {NULL, 0}};
 static const choice symmetries[] = {{"general", WF_GENERAL},
                                     {"symmetric", WF_SYMMETRIC},
                                     {"skew-symmetric", WF_SKEW},
-                                    {"hermitian", WF_SYMMETRIC},
+                                    {"hermitian", WF_HERMITIAN},
                                     {NULL, 0}};
 
 /* Moves past the word at *text if it is `word`, in any letter case. */
@@ -70,8 +74,6 @@ static weft_status parse_banner(char *text, wf_market_header *header) {
     int symmetry = WF_GENERAL;
     WF_TRY(take_choice(&text, objects, &is_vector));
     WF_TRY(take_choice(&text, formats, &format));
-    if (take_word(&text, "complex"))
-        return weft_fail(WEFT_UNSUPPORTED, "complex values are not supported");
     WF_TRY(take_choice(&text, fields, &field));
     if (!is_vector || !wf_ends_line(text))
         WF_TRY(take_choice(&text, symmetries, &symmetry));
@@ -126,12 +128,17 @@ weft_status wf_market_check_proportion(const wf_market_header *h, bool is_vector
                      h->entries, wf_ceil_div(excess * place_bytes, 1 << 20));
 }
 
+const char *wf_market_symmetry_name(wf_market_symmetry symmetry) {
+    return symmetry == WF_SKEW        ? "skew-symmetric"
+           : symmetry == WF_HERMITIAN ? "Hermitian"
+                                      : "symmetric";
+}
+
 weft_status wf_market_check_square(wf_market_symmetry symmetry, int64_t rows, int64_t cols) {
     if (symmetry == WF_GENERAL || rows == cols)
         return WEFT_OK;
-    return weft_fail(WEFT_BAD_FILE,
-                     "a %ssymmetric matrix must be square, not %" PRId64 " x %" PRId64,
-                     symmetry == WF_SKEW ? "skew-" : "", rows, cols);
+    return weft_fail(WEFT_BAD_FILE, "a %s matrix must be square, not %" PRId64 " x %" PRId64,
+                     wf_market_symmetry_name(symmetry), rows, cols);
 }
 
 static weft_status parse_sizes(char *text, wf_market_header *h) {

@@ -1,4 +1,5 @@
 /* The lines of entries. Each take_* returns the start of the next word, or NULL after a failure. */
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -64,6 +65,31 @@ static inline char *take_value(const wf_market_header *header, char *word, doubl
     return wf_skip_blanks(end);
 }
 
+/* Both parts of a complex value stand on one line. */
+static inline char *take_parts(const wf_market_header *header, char *text, const wf_triplets *to) {
+    text = take_value(header, text, to->values + to->count);
+    if (!text || header->field != WF_COMPLEX)
+        return text;
+    if (!wf_ends_line(text))
+        return take_value(header, text, to->imag + to->count);
+    weft_fail(WEFT_BAD_FILE, "the entry lacks its imaginary part, and the banner says complex");
+    return NULL;
+}
+
+weft_status wf_market_check_diagonal(const wf_market_header *header, double re, double *im) {
+    if (header->symmetry == WF_SKEW && (re != 0 || (im && *im != 0)))
+        return weft_fail(WEFT_BAD_FILE, "a skew-symmetric matrix has only zeros on its diagonal");
+    if (header->symmetry != WF_HERMITIAN || !im)
+        return WEFT_OK;
+    if (fabs(*im) > 4 * FLT_EPSILON * fabs(re))
+        return weft_fail(WEFT_BAD_FILE,
+                         "a Hermitian matrix has a real diagonal, but this one has %g%+gi: it may "
+                         "be complex symmetric",
+                         re, *im);
+    *im = isnan(*im) ? *im : 0;
+    return WEFT_OK;
+}
+
 static inline char *take_entry(const wf_market_header *header, char *text, const wf_triplets *to) {
     int32_t *row = to->row + to->count;
     int32_t *col = to->col + to->count;
@@ -74,16 +100,16 @@ static inline char *take_entry(const wf_market_header *header, char *text, const
     if (text && !header->one_index)
         text = take_index(text, "column", header->cols, col);
     if (text && header->field != WF_PATTERN)
-        text = take_value(header, text, value);
+        text = take_parts(header, text, to);
     if (text && !wf_ends_line(text)) {
         weft_fail(WEFT_BAD_FILE, "%s follows a whole entry%s", wf_quote(text).text,
                   header->field == WF_PATTERN ? ": a pattern has no values" : "");
         return NULL;
     }
-    if (text && header->symmetry == WF_SKEW && *row == *col && *value != 0) {
-        weft_fail(WEFT_BAD_FILE, "a skew-symmetric matrix has only zeros on its diagonal");
+    bool is_bound = header->symmetry == WF_SKEW || header->symmetry == WF_HERMITIAN;
+    if (text && is_bound && *row == *col &&
+        wf_market_check_diagonal(header, *value, to->imag ? to->imag + to->count : NULL) != WEFT_OK)
         return NULL;
-    }
     return text;
 }
 
@@ -124,8 +150,7 @@ weft_status wf_market_parse(const wf_market_header *header, const wf_line_block 
             ++*lines;
             continue;
         }
-        text = h.format == WF_COORDINATE ? take_entry(&h, text, &to)
-                                         : take_value(&h, text, to.values + to.count);
+        text = h.format == WF_COORDINATE ? take_entry(&h, text, &to) : take_parts(&h, text, &to);
         if (!text || to.count == most) {
             triplets->count = to.count;
             return text ? refuse_surplus(header) : WEFT_BAD_FILE;

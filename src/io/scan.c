@@ -1,6 +1,8 @@
 /* Passing a matrix's entries on in runs, so that nobody holds them all. */
 #include <stdlib.h>
 
+#include <weft/complex.h>
+
 #include "base/fpenv.h"
 #include "base/status.h"
 #include "base/util.h"
@@ -15,7 +17,8 @@ typedef struct run {
     void *user;
     int64_t rows, cols, count;
     int32_t row[RUN_ENTRIES], col[RUN_ENTRIES];
-    double values[RUN_ENTRIES];
+    bool is_complex;
+    double values[2 * RUN_ENTRIES];
 } run;
 
 static run *open_run(weft_entry_sink sink, void *user, int64_t rows, int64_t cols) {
@@ -26,15 +29,23 @@ static run *open_run(weft_entry_sink sink, void *user, int64_t rows, int64_t col
         r->rows = rows;
         r->cols = cols;
         r->count = 0;
+        r->is_complex = false;
     }
     return r;
 }
 
 static weft_status pass_on(run *r) {
-    weft_arrays arrays = {WEFT_INIT(weft_arrays), .format = WEFT_COO,    .rows = r->rows,
-                          .cols = r->cols,        .entries = r->count,   .row = r->row,
-                          .col = r->col,          .values = r->values,   .row_type = WEFT_I32,
-                          .col_type = WEFT_I32,   .value_type = WEFT_F64};
+    weft_arrays arrays = {WEFT_INIT(weft_arrays),
+                          .format = WEFT_COO,
+                          .rows = r->rows,
+                          .cols = r->cols,
+                          .entries = r->count,
+                          .row = r->row,
+                          .col = r->col,
+                          .values = r->values,
+                          .row_type = WEFT_I32,
+                          .col_type = WEFT_I32,
+                          .value_type = r->is_complex ? WEFT_C128 : WEFT_F64};
     r->count = 0;
     WF_PROGRAM_FPENV;
     return r->sink(r->user, &arrays);
@@ -45,7 +56,14 @@ static weft_status add(run *r, int64_t row, int64_t col, double value) {
         WF_TRY(pass_on(r));
     r->row[r->count] = (int32_t)row;
     r->col[r->count] = (int32_t)col;
-    r->values[r->count++] = value;
+    r->values[r->count++ << r->is_complex] = value;
+    return WEFT_OK;
+}
+
+static weft_status add_parts(run *r, int64_t row, int64_t col, double re, double im) {
+    WF_TRY(add(r, row, col, re));
+    if (r->is_complex)
+        r->values[2 * r->count - 1] = im;
     return WEFT_OK;
 }
 
@@ -107,27 +125,32 @@ typedef struct file_scan {
     run *run;
 } file_scan;
 
-static weft_status add_with_mirror(file_scan *scan, int64_t row, int64_t col, double value) {
-    wf_market_symmetry symmetry = scan->file.header.symmetry;
+static weft_status add_with_mirror(file_scan *scan, int64_t row, int64_t col, int64_t e) {
+    const wf_market_header *h = &scan->file.header;
+    const wf_triplets *t = &scan->file.triplets;
+    double re = t->values[e], im = t->imag ? t->imag[e] : 0;
+    if (row == col && wf_market_check_diagonal(h, re, &im) != WEFT_OK)
+        return wf_input_fail_at(&scan->file.input, h->banner_line);
     /* The two stay in one run, so that duplicates add alike in both triangles. */
     if (scan->run->count + 2 > RUN_ENTRIES)
         WF_TRY(pass_on(scan->run));
-    WF_TRY(add(scan->run, row, col, value));
-    if (symmetry == WF_GENERAL || row == col)
+    WF_TRY(add_parts(scan->run, row, col, re, im));
+    if (h->symmetry == WF_GENERAL || row == col)
         return WEFT_OK;
-    return add(scan->run, col, row, symmetry == WF_SKEW ? -value : value);
+    return add_parts(scan->run, col, row, wf_market_mirror_negates(h, 0) ? -re : re,
+                     wf_market_mirror_negates(h, 1) ? -im : im);
 }
 
 static weft_status add_parsed(file_scan *scan) {
     const wf_triplets *t = &scan->file.triplets;
     for (int64_t e = 0; e < t->count; e++) {
         if (scan->file.header.format == WF_COORDINATE) {
-            WF_TRY(add_with_mirror(scan, t->row[e], t->col[e], t->values[e]));
+            WF_TRY(add_with_mirror(scan, t->row[e], t->col[e], e));
             continue;
         }
         if (scan->row == scan->file.header.rows)
             scan->row = wf_market_top_row(&scan->file.header, ++scan->col);
-        WF_TRY(add_with_mirror(scan, scan->row++, scan->col, t->values[e]));
+        WF_TRY(add_with_mirror(scan, scan->row++, scan->col, e));
     }
     return WEFT_OK;
 }
@@ -135,7 +158,7 @@ static weft_status add_parsed(file_scan *scan) {
 static weft_status parse_next(file_scan *scan) {
     const wf_market_header *header = &scan->file.header;
     WF_TRY(wf_input_next(&scan->file.input, &scan->block));
-    WF_TRY(wf_triplets_fit(&scan->file.triplets, &scan->block, header->format));
+    WF_TRY(wf_triplets_fit(&scan->file.triplets, &scan->block, header));
     int64_t lines = 0;
     weft_status status = wf_market_parse(header, &scan->block, header->entries - scan->entries,
                                          &scan->file.triplets, &lines);
@@ -167,6 +190,7 @@ static weft_status scan_file(file_scan *scan, const char *path, weft_entry_sink 
     WF_TRY(wf_contents_open(file, path));
     if (!(scan->run = open_run(sink, user, file->header.rows, file->header.cols)))
         return WEFT_NO_MEMORY;
+    scan->run->is_complex = file->header.field == WF_COMPLEX;
     scan->row = wf_market_top_row(&file->header, 0);
     if (file->is_read)
         WF_TRY(wf_triangles_check_all(&file->triplets, &file->input, &file->header));
@@ -174,15 +198,24 @@ static weft_status scan_file(file_scan *scan, const char *path, weft_entry_sink 
     return pass_on(scan->run);
 }
 
-weft_status weft_csr_scan_file(const char *path, weft_entry_sink sink, void *user) {
+static weft_status scan_path(const char *path, bool takes_complex, weft_entry_sink sink,
+                             void *user) {
     WF_DEFAULT_FPENV;
     if (!sink)
         return weft_fail(WEFT_INVALID, "a scan needs a sink");
-    file_scan scan = {.file.purpose = WF_FOR_MATRIX};
+    file_scan scan = {.file = {.purpose = WF_FOR_MATRIX, .takes_complex = takes_complex}};
     weft_status status = scan_file(&scan, path, sink, user);
     wf_contents_close(&scan.file);
     wf_triangles_free(&scan.triangles);
     free(scan.block.data);
     free(scan.run);
     return status;
+}
+
+weft_status weft_csr_scan_file(const char *path, weft_entry_sink sink, void *user) {
+    return scan_path(path, false, sink, user);
+}
+
+weft_status weft_csr_scan_complex(const char *path, weft_entry_sink sink, void *user) {
+    return scan_path(path, true, sink, user);
 }

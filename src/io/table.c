@@ -1,6 +1,7 @@
 #include "io/table.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/status.h"
@@ -37,11 +38,10 @@ static bool is_heading(char *line) {
     wf_cells cells;
     wf_cells_split(line, wf_separator_of(line), &cells);
     int numbers = 0, words = 0;
-    double value = 0;
     for (int k = 0; k < cells.count; k++) {
         if (cells.items[k].length == 0)
             continue;
-        bool is_number = wf_cell_number(cells.items[k], &value);
+        bool is_number = wf_cell_is_numeric(cells.items[k]);
         if (words == 0 && (is_number || !is_name(cells.items[k])))
             return false;
         numbers += is_number;
@@ -177,6 +177,7 @@ weft_status wf_table_next(wf_table *t) {
 void wf_table_free(wf_table *t) {
     wf_text_free(&t->heading);
     wf_text_free(&t->first);
+    free(t->imag.items);
 }
 
 void wf_table_names(const wf_table *t, wf_cells *names) {
@@ -207,6 +208,32 @@ weft_status wf_table_number(wf_table *t, wf_cell cell, double *value) {
     if (t->has_point && t->has_comma)
         return weft_fail(WEFT_BAD_FILE, "the numbers have both points and commas: write one "
                                         "decimal mark, and nothing between thousands");
+    return WEFT_OK;
+}
+
+static weft_status pad_imaginary(wf_table *t, int64_t count) {
+    WF_TRY(WF_LIST_RESERVE(t->imag, (size_t)count - t->imag.count));
+    while (t->imag.count < (size_t)count)
+        t->imag.items[t->imag.count++] = 0;
+    return WEFT_OK;
+}
+
+weft_status wf_table_value(wf_table *t, wf_cell cell, int64_t index, double *re) {
+    double im = 0;
+    if (!wf_cell_complex(cell, re, &im))
+        return wf_table_number(t, cell, re);
+    WF_TRY(pad_imaginary(t, index + 1));
+    t->imag.items[index] = im;
+    return WEFT_OK;
+}
+
+weft_status wf_table_pass_imaginary(wf_table *t, int64_t count, wf_contents *contents) {
+    if (t->imag.count == 0)
+        return WEFT_OK;
+    WF_TRY(wf_contents_set_complex(contents));
+    WF_TRY(pad_imaginary(t, count));
+    contents->triplets.imag = t->imag.items;
+    t->imag.items = NULL;
     return WEFT_OK;
 }
 

@@ -3,8 +3,9 @@
 #ifndef WEFT_IO_TABLE_H
 #define WEFT_IO_TABLE_H
 
+#include "base/list.h"
 #include "io/cells.h"
-#include "io/lines.h"
+#include "io/contents.h"
 
 /* All zeros but for `lines` is the start. */
 typedef struct wf_table {
@@ -19,7 +20,8 @@ typedef struct wf_table {
     wf_text first; /* the first row, which is kept while the second is looked at */
     int64_t heading_line, second_line;
     bool has_semicolon, has_point, has_comma;
-    bool has_fraction; /* a comma that cannot stand before thousands */
+    bool has_fraction;    /* a comma that cannot stand before thousands */
+    WF_LIST(double) imag; /* of the values up to the last one that was complex */
 } wf_table;
 
 /* Moves from the current line to the first row. */
@@ -32,6 +34,12 @@ void wf_table_names(const wf_table *table, wf_cells *names);
 
 /* Refuses a cell that is no number, and a mix of decimal marks. */
 weft_status wf_table_number(wf_table *table, wf_cell cell, double *value);
+
+/* The same for the table's value number `index`, which may be complex. */
+weft_status wf_table_value(wf_table *table, wf_cell cell, int64_t index, double *re);
+
+/* Gives the contents the imaginary parts of all `count` values, if any was complex. */
+weft_status wf_table_pass_imaginary(wf_table *table, int64_t count, wf_contents *contents);
 
 /* After the last row: goes back to the first's line, and refuses commas that are ambiguous. */
 weft_status wf_table_end(const wf_table *table);

@@ -31,7 +31,7 @@ weft_status wf_triangles_add(wf_triangles *seen, const wf_market_header *header,
                              const wf_triplets *more) {
     for (int64_t e = 0; has_mirrors(header) && e < more->count; e++) {
         int32_t row = more->row[e], col = more->col[e];
-        if (row == col || more->values[e] == 0)
+        if (row == col || (more->values[e] == 0 && (!more->imag || more->imag[e] == 0)))
             continue;
         WF_TRY(WF_LIST_RESERVE(seen->steps, 2 * MOST_STEP_BYTES));
         put_step(seen, row - seen->row);
@@ -79,10 +79,10 @@ static bool next_place(const wf_triangles *seen, walk *at, bool upper) {
 
 static weft_status refuse_pair(const walk *at, const wf_market_header *header) {
     return weft_fail(WEFT_BAD_FILE,
-                     "the file lists both (%d, %d) and (%d, %d), but in a %ssymmetric one each "
+                     "the file lists both (%d, %d) and (%d, %d), but in a %s one each "
                      "stands for both: list one triangle, or %s",
                      at->row + 1, at->col + 1, at->col + 1, at->row + 1,
-                     header->symmetry == WF_SKEW ? "skew-" : "",
+                     wf_market_symmetry_name(header->symmetry),
                      header->is_boeing ? "make the type's second letter U"
                                        : "write \"general\" in the banner");
 }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include <weft/csr.h>
+#include <weft/complex.h>
 
 #include "base/fpenv.h"
 #include "base/parallel.h"
@@ -12,9 +12,10 @@
 #include "base/util.h"
 #include "io/decimal.h"
 #include "io/output.h"
+#include "sparse/csr/check.h"
 
 enum {
-    LINE_BYTES = sizeof "2147483647 2147483647 -1.2345678901234567e-308\n",
+    LINE_BYTES = sizeof "2147483647 2147483647 -1.2345678901234567e-308 -1.2345678901234567e-308\n",
     PAGE_LINES = 4096,
     PAGES = 64
 };
@@ -25,8 +26,9 @@ typedef struct page {
 } page;
 
 typedef struct printing {
-    const weft_csr *csr; /* NULL for a vector */
-    const double *values;
+    const weft_csr *csr; /* NULL for a table */
+    const double *values, *imag;
+    int64_t rows, columns; /* of a table, which is held by rows and written by columns */
     int64_t count, done;
     page *pages;
 } printing;
@@ -52,9 +54,13 @@ static void print_page(void *state, int64_t first, int64_t last) {
     for (int64_t k = job->done + first; k < job->done + last; k++) {
         if (job->csr && (row < 0 || k == job->csr->row_start[row + 1]))
             row = row_of(job->csr, k);
-        end += job->csr ? snprintf(end, LINE_BYTES, "%" PRId64 " %" PRId32 " %.17g\n", row + 1,
+        int64_t at = job->csr ? k : k % job->rows * job->columns + k / job->rows;
+        end += job->csr ? snprintf(end, LINE_BYTES, "%" PRId64 " %" PRId32 " %.17g", row + 1,
                                    job->csr->col[k] + 1, job->values[k])
-                        : snprintf(end, LINE_BYTES, "%.17g\n", job->values[k]);
+                        : snprintf(end, LINE_BYTES, "%.17g", job->values[at]);
+        if (job->imag)
+            end += snprintf(end, LINE_BYTES, " %.17g", job->imag[at]);
+        *end++ = '\n';
     }
     own->length = (size_t)(end - own->text);
     uselocale(before);
@@ -63,13 +69,15 @@ static void print_page(void *state, int64_t first, int64_t last) {
 static weft_status write_header(wf_output *output, const printing *job) {
     char *text = job->pages->text;
     const weft_csr *csr = job->csr;
+    const char *field = job->imag ? "complex" : "real";
     int length =
         csr ? snprintf(text, sizeof job->pages->text,
-                       "%%%%MatrixMarket matrix coordinate real general\n%" PRId64 " %" PRId64
+                       "%%%%MatrixMarket matrix coordinate %s general\n%" PRId64 " %" PRId64
                        " %" PRId64 "\n",
-                       csr->rows, csr->cols, csr->entries)
+                       field, csr->rows, csr->cols, csr->entries)
             : snprintf(text, sizeof job->pages->text,
-                       "%%%%MatrixMarket matrix array real general\n%" PRId64 " 1\n", job->count);
+                       "%%%%MatrixMarket matrix array %s general\n%" PRId64 " %" PRId64 "\n", field,
+                       job->rows, job->columns);
     return wf_output_write(output, text, (size_t)length);
 }
 
@@ -99,15 +107,30 @@ static weft_status write_file(const char *path, printing job) {
     return wf_output_close(&output, status);
 }
 
+weft_status weft_table_write(const char *path, const double *re, const double *im, int64_t rows,
+                             int64_t columns) {
+    int64_t count = 0;
+    if (rows < 0 || columns < 0 || __builtin_mul_overflow(rows, columns, &count))
+        return weft_fail(WEFT_INVALID, "cannot write %" PRId64 " x %" PRId64 " numbers", rows,
+                         columns);
+    if (!re && count > 0)
+        return weft_fail(WEFT_INVALID, "cannot write %" PRId64 " numbers from NULL", count);
+    return write_file(path, (printing){NULL, re, im, rows, columns, .count = count});
+}
+
 weft_status weft_numbers_write(const char *path, const double *values, int64_t count) {
-    if (count < 0 || (!values && count > 0))
-        return weft_fail(WEFT_INVALID, "cannot write %" PRId64 " numbers%s", count,
-                         values ? "" : " from NULL");
-    return write_file(path, (printing){.values = values, .count = count});
+    return count < 0 ? weft_fail(WEFT_INVALID, "cannot write %" PRId64 " numbers", count)
+                     : weft_table_write(path, values, NULL, count, 1);
+}
+
+weft_status weft_csr_write_parts(const char *path, const weft_csr *re, const weft_csr *im) {
+    if (!re)
+        return wf_fail_null("the matrix");
+    WF_TRY(im ? wf_csr_check_parts(re, im) : WEFT_OK);
+    return write_file(path,
+                      (printing){re, re->values, im ? im->values : NULL, .count = re->entries});
 }
 
 weft_status weft_csr_write(const char *path, const weft_csr *csr) {
-    if (!csr)
-        return wf_fail_null("the matrix");
-    return write_file(path, (printing){csr, csr->values, .count = csr->entries});
+    return weft_csr_write_parts(path, csr, NULL);
 }

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <weft/complex.h>
+
 #include "base/fpenv.h"
 #include "base/util.h"
 #include "mpi/collective.h"
@@ -13,6 +15,7 @@
  * runs, and smaller ones those of a node of 2, 3 or 6 rows. */
 enum { RUNS_TO_ROUND = 32, SHORT_RUN = 6 };
 
+/* A complex entry is two of these, which stay neighbours since they have one row. */
 typedef struct triplet {
     int32_t row, col;
     double value;
@@ -21,6 +24,7 @@ typedef struct triplet {
 typedef struct loading {
     wf_group *group;
     int64_t rows, cols;
+    bool is_complex;
     WF_LIST(triplet) held;
     int64_t *starts; /* of each rank's rows */
 } loading;
@@ -32,11 +36,14 @@ static weft_status hold_run(void *user, const weft_arrays *run) {
     loading *job = user;
     job->rows = run->rows;
     job->cols = run->cols;
-    WF_TRY(WF_LIST_RESERVE(job->held, (size_t)run->entries));
+    job->is_complex = run->value_type == WEFT_C128;
+    int parts = 1 + job->is_complex;
+    WF_TRY(WF_LIST_RESERVE(job->held, (size_t)(parts * run->entries)));
     const int32_t *row = run->row, *col = run->col;
     const double *values = run->values;
     for (int64_t k = 0; k < run->entries; k++)
-        job->held.items[job->held.count++] = (triplet){row[k], col[k], values[k]};
+        for (int part = 0; part < parts; part++)
+            job->held.items[job->held.count++] = (triplet){row[k], col[k], *values++};
     return WEFT_OK;
 }
 
@@ -51,11 +58,13 @@ static int holder_of(const void *state, const void *entry) {
 static weft_status deal_run(loading *job, size_t first, bool *more) {
     wf_group *group = job->group;
     bool reads = group->rank == 0;
-    int64_t news[] = {reads * *more, reads * job->rows, reads * job->cols};
+    int64_t news[] = {reads * *more, reads * job->rows, reads * job->cols,
+                      reads && job->is_complex};
     WF_TRY(wf_sum(group, news, WF_COUNT(news)));
     *more = news[0];
     job->rows = news[1];
     job->cols = news[2];
+    job->is_complex = news[3];
     wf_rank_items in;
     int64_t count = (int64_t)(job->held.count - first);
     weft_status status = wf_deal(group, count ? job->held.items + first : NULL, count,
@@ -80,7 +89,7 @@ static weft_status pass_run_on(void *user, const weft_arrays *run) {
 
 static weft_status read_share(loading *job, const char *path) {
     if (job->group->rank == 0)
-        WF_TRY(weft_csr_scan_file(path, pass_run_on, job));
+        WF_TRY(weft_csr_scan_complex(path, pass_run_on, job));
     bool more = false;
     do
         WF_TRY(deal_run(job, job->held.count, &more));
@@ -220,8 +229,8 @@ static weft_matrix *deliver(loading *job, const weft_matrix_options *options) {
     int32_t *row = (int32_t *)(values + count), *col = row + count;
     const triplet *own = in.items;
     for (int64_t k = 0; k < count; k++) {
-        row[k] = own[k].row;
-        col[k] = own[k].col;
+        row[k >> job->is_complex] = own[k].row;
+        col[k >> job->is_complex] = own[k].col;
         values[k] = own[k].value;
     }
     wf_rank_items_free(&in);
@@ -229,13 +238,13 @@ static weft_matrix *deliver(loading *job, const weft_matrix_options *options) {
                           .format = WEFT_COO,
                           .rows = job->rows,
                           .cols = job->cols,
-                          .entries = count,
+                          .entries = count >> job->is_complex,
                           .row = row,
                           .col = col,
                           .values = values,
                           .row_type = WEFT_I32,
                           .col_type = WEFT_I32,
-                          .value_type = WEFT_F64};
+                          .value_type = job->is_complex ? WEFT_C128 : WEFT_F64};
     weft_matrix *matrix = assemble(job, &arrays, options);
     free(values);
     return matrix;

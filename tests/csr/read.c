@@ -126,7 +126,7 @@ static void other_things_are_refused(void **state) {
     assert_not_made(weft_csr_read(file_of_bytes(archive, 1024)), WEFT_BAD_FILE, "binary data");
     memcpy(archive + 257, "ustar", 6);
     assert_not_made(weft_csr_read(file_of_bytes(archive, 1024)), WEFT_BAD_FILE, "a tar archive");
-    assert_not_made(weft_csr_read(file_of(BANNER("coordinate complex hermitian"))),
+    assert_not_made(weft_csr_read(file_of(BANNER("coordinate complex hermitian") "1 1 0\n")),
                     WEFT_UNSUPPORTED, "line 1: complex values");
     assert_not_made(weft_csr_read(file_of(GENERAL "%%AMGX sorted rhs\n1 1 1\n1 1 2\n1\n3\n")),
                     WEFT_UNSUPPORTED, "line 2: this is AMGX's form");

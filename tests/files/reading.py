@@ -41,7 +41,7 @@ def refusal(way, path, *more, **how):
     """The status and the message, which is one line and all that is printed."""
     done = run(way, path, *more, **how)
     assert done.returncode == 1 and done.stderr.count(b"\n") == 1, done
-    assert way == "scan" or not done.stdout
+    assert way.endswith("scan") or not done.stdout
     return done.stderr.decode("ascii")
 
 

@@ -67,7 +67,7 @@ def test_indices_with_exponents():
         ("2 1 0\n1 2 1\n0 1 2\n", "may be triplets or a dense matrix"),
         ("0\t1\t2\n1\t1\t4.5\n", "pandas' names"),
         ("0,1,2\n1,1,4.5\n", "pandas' names"),
-        ("1 1\n2 1\n", "line 1: this line has 2 cells, and not a row, a column and a real value"),
+        ("1 1\n2 1\n", "line 1: this line has 2 cells, and not a row, a column and a value"),
         ("1 1 2 0.5\n", "has 4 cells"),
         ("i,j,re,im\n1,1,2,0.5\n", "has 4 cells"),
         ("row,col,value\n1,1,\n", "line 2: a cell is empty"),

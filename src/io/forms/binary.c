@@ -129,6 +129,8 @@ static double value_of(uint64_t high, wf_element type) {
 }
 
 weft_status wf_read_values(wf_source from, wf_element type, int64_t count, double *to) {
+    if (type.kind == 'c')
+        return weft_fail(WEFT_BAD_FILE, "a size or an index is complex");
     char piece[PIECE_BYTES + 8] = {0};
     for (int64_t first = 0; first < count; first += PIECE_ELEMENTS) {
         int64_t length = wf_min(PIECE_ELEMENTS, count - first);
@@ -182,20 +184,41 @@ weft_status wf_read_starts(wf_source from, wf_element type, int64_t count, int64
     return status;
 }
 
-weft_status wf_read_array(wf_contents *c, wf_source from, wf_element type, bool by_rows) {
-    wf_triplets *t = &c->triplets;
-    int64_t rows = c->header.rows, cols = c->header.cols;
-    WF_TRY(wf_contents_allocate(c));
-    WF_TRY(wf_read_values(from, type, t->count, t->values));
-    if (!by_rows || rows <= 1 || cols <= 1)
-        return WEFT_OK;
-    double *columns = wf_large_array(t->count, sizeof *columns);
+weft_status wf_read_entries(wf_source from, wf_element type, const wf_triplets *to) {
+    if (type.kind != 'c')
+        return wf_read_values(from, type, to->count, to->values);
+    wf_element part = {'f', (int16_t)(type.size / 2), type.is_big_endian};
+    double piece[2 * PIECE_ELEMENTS] = {0};
+    for (int64_t first = 0; first < to->count; first += PIECE_ELEMENTS) {
+        int64_t length = wf_min(PIECE_ELEMENTS, to->count - first);
+        WF_TRY(wf_read_values(from, part, 2 * length, piece));
+        for (int64_t k = 0; k < length; k++) {
+            to->values[first + k] = piece[2 * k];
+            to->imag[first + k] = piece[2 * k + 1];
+        }
+    }
+    return WEFT_OK;
+}
+
+static weft_status order_by_columns(double **values, int64_t rows, int64_t cols) {
+    double *columns = wf_large_array(rows * cols, sizeof *columns);
     if (!columns)
         return WEFT_NO_MEMORY;
     for (int64_t row = 0; row < rows; row++)
         for (int64_t col = 0; col < cols; col++)
-            columns[col * rows + row] = t->values[row * cols + col];
-    free(t->values);
-    t->values = columns;
+            columns[col * rows + row] = (*values)[row * cols + col];
+    free(*values);
+    *values = columns;
     return WEFT_OK;
+}
+
+weft_status wf_read_array(wf_contents *c, wf_source from, wf_element type, bool by_rows) {
+    wf_triplets *t = &c->triplets;
+    int64_t rows = c->header.rows, cols = c->header.cols;
+    WF_TRY(wf_contents_allocate(c));
+    WF_TRY(wf_read_entries(from, type, t));
+    if (!by_rows || rows <= 1 || cols <= 1)
+        return WEFT_OK;
+    WF_TRY(order_by_columns(&t->values, rows, cols));
+    return t->imag ? order_by_columns(&t->imag, rows, cols) : WEFT_OK;
 }

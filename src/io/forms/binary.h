@@ -33,12 +33,16 @@ int64_t wf_most_packed_entries(int64_t file_bytes);
 weft_status wf_check_packed_entries(int64_t entries, int64_t file_bytes);
 
 typedef struct wf_element {
-    char kind;    /* 'f', 'i' or 'u' */
-    int16_t size; /* 4 or 8 for 'f'; else also 1 or 2 */
+    char kind;    /* 'f', 'i', 'u', or 'c' for complex */
+    int16_t size; /* 4 or 8 for 'f', and twice that for 'c'; else also 1 or 2 */
     bool is_big_endian;
 } wf_element;
 
+/* Refuses 'c'. */
 weft_status wf_read_values(wf_source from, wf_element type, int64_t count, double *to);
+
+/* The values of all the triplets, which are complex if the type is. */
+weft_status wf_read_entries(wf_source from, wf_element type, const wf_triplets *to);
 
 /* Floats must be whole. */
 weft_status wf_read_integers(wf_source from, wf_element type, int64_t count, int64_t *to);

@@ -67,8 +67,7 @@ static weft_status take_type(boeing *b, char *line) {
     line = wf_skip_blanks(line);
     for (int k = 0; k < 3; k++)
         b->type[k] = (char)(line[k] | ' ');
-    if (b->type[0] == 'c')
-        return weft_fail(WEFT_UNSUPPORTED, "complex values are not supported");
+    WF_TRY(b->type[0] == 'c' ? wf_contents_set_complex(b->contents) : WEFT_OK);
     if (b->type[0] == 'q')
         return weft_fail(WEFT_UNSUPPORTED, "the type Q, whose values are in another file, is not "
                                            "supported");
@@ -86,7 +85,10 @@ static weft_status take_type(boeing *b, char *line) {
 static weft_status set_matrix_size(boeing *b) {
     wf_market_header *h = &b->contents->header;
     char shape = b->type[1];
-    h->symmetry = shape == 'z' ? WF_SKEW : shape == 's' || shape == 'h' ? WF_SYMMETRIC : WF_GENERAL;
+    h->symmetry = shape == 'z'   ? WF_SKEW
+                  : shape == 'h' ? WF_HERMITIAN
+                  : shape == 's' ? WF_SYMMETRIC
+                                 : WF_GENERAL;
     h->banner_line = b->lines->input->lines;
     h->is_boeing = true;
     WF_TRY(wf_market_check_square(h->symmetry, b->rows, b->cols));
@@ -181,15 +183,22 @@ static weft_status take_indices(boeing *b, int64_t first, const double *numbers,
 }
 
 static weft_status take_values(boeing *b, int64_t first, const double *numbers, int count) {
-    memcpy(b->contents->triplets.values + first, numbers, (size_t)count * sizeof *numbers);
+    const wf_triplets *t = &b->contents->triplets;
+    for (int64_t k = first; k < first + count; k++)
+        *(!t->imag ? &t->values[k] : k % 2 ? &t->imag[k / 2] : &t->values[k / 2]) = *numbers++;
     return WEFT_OK;
+}
+
+/* A complex value takes two fields. */
+static int64_t fields_of(const boeing *b, int64_t values) {
+    return b->type[0] == 'c' ? 2 * values : values;
 }
 
 static weft_status read_right_side(boeing *b) {
     WF_TRY(read_section(b, POINTERS, b->cols + 1, NULL));
     WF_TRY(read_section(b, INDICES, b->entries, NULL));
-    WF_TRY(read_section(b, VALUES, b->type[0] == 'p' ? 0 : b->entries, NULL));
-    return read_section(b, RIGHT_SIDE, b->rows, take_values);
+    WF_TRY(read_section(b, VALUES, b->type[0] == 'p' ? 0 : fields_of(b, b->entries), NULL));
+    return read_section(b, RIGHT_SIDE, fields_of(b, b->rows), take_values);
 }
 
 /* Reading on finds a damaged gzip's checksum, and a header that promises too little. */
@@ -212,14 +221,14 @@ static weft_status read_matrix(boeing *b) {
         return WEFT_NO_MEMORY;
     WF_TRY(read_section(b, POINTERS, b->cols + 1, take_pointers));
     WF_TRY(read_section(b, INDICES, b->entries, take_indices));
-    WF_TRY(read_section(b, VALUES, b->type[0] == 'p' ? 0 : b->entries, take_values));
+    WF_TRY(read_section(b, VALUES, b->type[0] == 'p' ? 0 : fields_of(b, b->entries), take_values));
     WF_TRY(wf_expand_starts(b->starts, b->cols, b->entries, t->col));
     for (int64_t e = 0; e < b->entries; e++) {
         if (b->type[0] == 'p')
             t->values[e] = 1;
-        if (b->type[1] == 'z' && t->row[e] == t->col[e] && t->values[e] != 0)
-            return weft_fail(WEFT_BAD_FILE,
-                             "a skew-symmetric matrix has only zeros on its diagonal");
+        if (t->row[e] == t->col[e])
+            WF_TRY(wf_market_check_diagonal(&b->contents->header, t->values[e],
+                                            t->imag ? &t->imag[e] : NULL));
     }
     return WEFT_OK;
 }

@@ -51,6 +51,11 @@ typedef struct wf_mat_sparse {
     void *values;
 } wf_mat_sparse;
 
+/* mat_complex_split_t, which stands in place of complex values. */
+typedef struct wf_mat_parts {
+    void *re, *im;
+} wf_mat_parts;
+
 typedef struct wf_matio {
     int (*Mat_LogInitFunc)(const char *program, void (*log)(int level, const char *message));
     mat_t *(*Mat_Open)(const char *path, int mode);

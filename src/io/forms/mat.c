@@ -68,15 +68,18 @@ static weft_status take_answer(wf_contents *c, wf_source child, int64_t file_byt
     WF_TRY(child.read(child.state, &a, sizeof a));
     if (a.status != WEFT_OK)
         return weft_fail(a.status, "%.*s", (int)sizeof a.message, a.message);
+    WF_TRY(a.is_complex ? wf_contents_set_complex(c) : WEFT_OK);
     WF_TRY(
         wf_contents_set_size(c, a.is_sparse ? WF_COORDINATE : WF_ARRAY, a.rows, a.cols, a.entries));
-    if (!a.is_sparse)
-        return wf_read_array(c, child, a.value_type, false);
-    WF_TRY(wf_check_packed_entries(a.entries, file_bytes));
+    WF_TRY(a.is_sparse ? wf_check_packed_entries(a.entries, file_bytes) : WEFT_OK);
     WF_TRY(wf_contents_allocate(c));
-    WF_TRY(wf_read_indices(child, a.index_type, a.entries, "row", a.rows, c->triplets.row));
-    WF_TRY(wf_read_starts(child, a.index_type, a.cols, a.entries, c->triplets.col));
-    return wf_read_values(child, a.value_type, a.entries, c->triplets.values);
+    const wf_triplets *t = &c->triplets;
+    if (a.is_sparse) {
+        WF_TRY(wf_read_indices(child, a.index_type, t->count, "row", a.rows, t->row));
+        WF_TRY(wf_read_starts(child, a.index_type, a.cols, t->count, t->col));
+    }
+    WF_TRY(wf_read_values(child, a.value_type, t->count, t->values));
+    return t->imag ? wf_read_values(child, a.value_type, t->count, t->imag) : WEFT_OK;
 }
 
 static weft_status read_file(wf_contents *c, wf_binary *binary) {

@@ -13,11 +13,11 @@ typedef struct wf_mat_request {
 } wf_mat_request;
 
 /* After WEFT_OK there follow, if it is sparse, each entry's row and each column's start, and then
- * the values by column. */
+ * the values by column: all the real parts, and then any imaginary ones. */
 typedef struct wf_mat_answer {
     weft_status status;
     char message[512];
-    bool is_sparse;
+    bool is_sparse, is_complex;
     int64_t rows, cols, entries;
     wf_element index_type, value_type;
 } wf_mat_answer;

@@ -85,17 +85,16 @@ static weft_status check_chosen(const reading *r) {
     const wf_matvar *v = r->chosen;
     if (!is_numeric(v))
         return weft_fail(WEFT_BAD_FILE, "the variable is text, a cell or an object, not numbers");
-    if (v->is_complex)
-        return weft_fail(WEFT_UNSUPPORTED, "complex values are not supported");
+    wf_contents *c = r->request->contents;
+    WF_TRY(v->is_complex ? wf_contents_set_complex(c) : WEFT_OK);
     if (v->rank > 2)
         return weft_fail(WEFT_BAD_FILE, "the array has %d dimensions, and not 2", v->rank);
     if (v->class == WF_MAT_SPARSE)
         return WEFT_OK;
-    wf_contents *c = r->request->contents;
     wf_apart_allow_all(); /* which is what the sizes are held against */
     WF_TRY(wf_contents_set_size(c, WF_ARRAY, side(v, 0), side(v, 1), 0));
     WF_TRY(wf_check_held(c->header.entries, 1, r->request->most_elements));
-    wf_apart_allow(ALLOWANCE_BYTES + 8 * c->header.entries);
+    wf_apart_allow(ALLOWANCE_BYTES + (v->is_complex ? 16 : 8) * c->header.entries);
     return WEFT_OK;
 }
 
@@ -109,18 +108,28 @@ static wf_element element_of(int type) {
     return element;
 }
 
+static wf_mat_parts parts_of(const wf_matvar *v) {
+    void *values = v->class == WF_MAT_SPARSE ? ((const wf_mat_sparse *)v->data)->values : v->data;
+    return values && v->is_complex ? *(const wf_mat_parts *)values : (wf_mat_parts){values, NULL};
+}
+
+static bool has_values(const wf_matvar *v, const wf_mat_answer *a) {
+    wf_mat_parts parts = parts_of(v);
+    return parts.re && (parts.im || !v->is_complex) && a->value_type.size > 0;
+}
+
 static bool is_whole(const wf_matvar *v, wf_mat_answer *a) {
     if (!a->is_sparse) {
         a->entries = a->rows * a->cols;
-        return a->entries == 0 || (v->data && a->value_type.size > 0 &&
-                                   v->bytes >= (size_t)a->entries * (size_t)a->value_type.size);
+        return a->entries == 0 ||
+               (has_values(v, a) && v->bytes >= (size_t)a->entries * (size_t)a->value_type.size);
     }
     const wf_mat_sparse *s = v->data;
     if (!s || !s->start || s->start_count <= a->cols)
         return false;
     a->entries = s->start[a->cols];
-    return a->entries == 0 || (s->row && s->values && a->value_type.size > 0 &&
-                               s->row_count >= a->entries && s->value_count >= a->entries);
+    return a->entries == 0 || (s->row && has_values(v, a) && s->row_count >= a->entries &&
+                               s->value_count >= a->entries);
 }
 
 static weft_status read_chosen(reading *r, wf_mat_answer *a) {
@@ -133,6 +142,7 @@ static weft_status read_chosen(reading *r, wf_mat_answer *a) {
     if (r->request->matio->Mat_VarReadDataAll(r->file, v) != 0 || has_complained)
         return refuse_file();
     a->is_sparse = v->class == WF_MAT_SPARSE;
+    a->is_complex = v->is_complex;
     a->rows = side(v, 0);
     a->cols = side(v, 1);
     a->index_type = element_of(UINT32_TYPE);
@@ -153,12 +163,13 @@ void wf_mat_answer_request(const wf_apart *apart, void *request) {
     wf_apart_send(apart, &a, sizeof a);
     if (a.status != WEFT_OK || !r.chosen)
         return;
-    const void *values = r.chosen->data;
     if (a.is_sparse) {
-        const wf_mat_sparse *s = values;
+        const wf_mat_sparse *s = r.chosen->data;
         wf_apart_send(apart, s->row, (size_t)a.entries * sizeof *s->row);
         wf_apart_send(apart, s->start, (size_t)(a.cols + 1) * sizeof *s->start);
-        values = s->values;
     }
-    wf_apart_send(apart, values, (size_t)a.entries * (size_t)a.value_type.size);
+    wf_mat_parts parts = parts_of(r.chosen);
+    size_t bytes = (size_t)a.entries * (size_t)a.value_type.size;
+    wf_apart_send(apart, parts.re, bytes);
+    wf_apart_send(apart, parts.im, a.is_complex ? bytes : 0);
 }

@@ -84,11 +84,12 @@ static bool is_real(wf_element type) {
 
 weft_status wf_npy_check_type(const wf_npy *array) {
     wf_element type = array->type;
-    if (is_real(type))
+    if (is_real(type) || (type.kind == 'c' && (type.size == 8 || type.size == 16)))
         return WEFT_OK;
     switch (type.kind) {
     case 'c':
-        return weft_fail(WEFT_UNSUPPORTED, "complex values are not supported");
+        return weft_fail(WEFT_UNSUPPORTED,
+                         "complex%d is not supported: save the array as complex128", 8 * type.size);
     case 'f':
         return weft_fail(WEFT_UNSUPPORTED, "float%d is not supported: save the array as float64",
                          8 * type.size);
@@ -113,6 +114,7 @@ static weft_status check_length(const wf_npy *array, int64_t bytes) {
 weft_status wf_npy_set_size(wf_contents *c, const wf_npy *array) {
     if (array->rank > 2)
         return weft_fail(WEFT_BAD_FILE, "the array has %d dimensions, and not 1 or 2", array->rank);
+    WF_TRY(array->type.kind == 'c' ? wf_contents_set_complex(c) : WEFT_OK);
     return wf_contents_set_size(c, WF_ARRAY, array->shape[0], array->shape[1], 0);
 }
 

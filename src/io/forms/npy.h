@@ -17,10 +17,10 @@ typedef struct wf_npy {
 
 weft_status wf_npy_read_header(wf_source from, wf_npy *array);
 
-/* Refuses by name the elements that wf_read_values does not take. */
+/* Refuses by name the elements that wf_read_entries does not take. */
 weft_status wf_npy_check_type(const wf_npy *array);
 
-/* Sets the contents' sizes from an array of up to two dimensions. */
+/* Sets the contents' sizes, and whether they are complex, from an array of up to two dimensions. */
 weft_status wf_npy_set_size(wf_contents *contents, const wf_npy *array);
 
 #endif

@@ -45,10 +45,10 @@ static weft_status read_integers(wf_archive *a, const member *m, int64_t *to) {
     return wf_archive_leave(a);
 }
 
-static weft_status read_values(wf_archive *a, const member *m, double *to) {
-    WF_TRY(wf_archive_enter(a, m->index));
-    WF_TRY(wf_read_values(a->source, m->array.type, m->array.count, to));
-    return wf_archive_leave(a);
+static weft_status read_data(const sparse_file *f) {
+    WF_TRY(wf_archive_enter(f->archive, f->data.index));
+    WF_TRY(wf_read_entries(f->archive->source, f->data.array.type, &f->contents->triplets));
+    return wf_archive_leave(f->archive);
 }
 
 static weft_status read_indices(wf_archive *a, const member *m, const char *what, int64_t limit,
@@ -88,7 +88,7 @@ static weft_status read_compressed(sparse_file *f, bool by_rows) {
     WF_TRY(read_indices(f->archive, &indices, by_rows ? "column" : "row",
                         by_rows ? f->cols : f->rows, by_rows ? t->col : t->row));
     WF_TRY(read_starts(f->archive, &starts, t->count, by_rows ? t->row : t->col));
-    return read_values(f->archive, &f->data, t->values);
+    return read_data(f);
 }
 
 static weft_status read_coo(sparse_file *f) {
@@ -99,7 +99,7 @@ static weft_status read_coo(sparse_file *f) {
     WF_TRY(find(f, "col.npy", t->count, &col));
     WF_TRY(read_indices(f->archive, &row, "row", f->rows, t->row));
     WF_TRY(read_indices(f->archive, &col, "column", f->cols, t->col));
-    return read_values(f->archive, &f->data, t->values);
+    return read_data(f);
 }
 
 static void place_blocks(const sparse_file *f) {
@@ -126,11 +126,11 @@ static weft_status read_bsr(sparse_file *f) {
     WF_TRY(set_size(f, data->count));
     WF_TRY(find(f, "indices.npy", blocks, &indices));
     WF_TRY(find(f, "indptr.npy", f->rows / height + 1, &starts));
-    WF_TRY(wf_triplets_reserve(&f->blocks, blocks, WF_COORDINATE));
+    WF_TRY(wf_triplets_reserve(&f->blocks, blocks, &(wf_market_header){.format = WF_COORDINATE}));
     WF_TRY(read_indices(f->archive, &indices, "block column", f->cols / width, f->blocks.col));
     WF_TRY(read_starts(f->archive, &starts, blocks, f->blocks.row));
     WF_TRY(wf_contents_allocate(f->contents));
-    WF_TRY(read_values(f->archive, &f->data, f->contents->triplets.values));
+    WF_TRY(read_data(f));
     place_blocks(f);
     return WEFT_OK;
 }
@@ -144,11 +144,12 @@ static void place_diagonals(const sparse_file *f) {
     for (int64_t e = 0; e < stored; e++) {
         int64_t col = data->is_fortran_order ? e / inner : e % inner;
         int64_t row = col - f->offsets[data->is_fortran_order ? e % inner : e / inner];
-        if (t->values[e] == 0 || row < 0 || row >= f->rows || col >= f->cols)
+        bool is_zero = t->values[e] == 0 && (!t->imag || t->imag[e] == 0);
+        if (is_zero || row < 0 || row >= f->rows || col >= f->cols)
             continue;
         t->row[t->count] = (int32_t)row;
         t->col[t->count] = (int32_t)col;
-        t->values[t->count++] = t->values[e];
+        wf_triplets_move_value(t, t->count++, e);
     }
 }
 
@@ -164,7 +165,7 @@ static weft_status read_dia(sparse_file *f) {
         return WEFT_NO_MEMORY;
     WF_TRY(read_integers(f->archive, &offsets, f->offsets));
     WF_TRY(wf_contents_allocate(f->contents));
-    WF_TRY(read_values(f->archive, &f->data, f->contents->triplets.values));
+    WF_TRY(read_data(f));
     place_diagonals(f);
     return set_size(f, f->contents->triplets.count);
 }
@@ -201,6 +202,7 @@ static weft_status read_sparse(sparse_file *f, int64_t format_index) {
     WF_TRY(read_format(f->archive, format_index, format));
     WF_TRY(read_shape(f));
     WF_TRY(find(f, "data.npy", -1, &f->data));
+    WF_TRY(f->data.array.type.kind == 'c' ? wf_contents_set_complex(f->contents) : WEFT_OK);
     if (strcmp(format, "csr") == 0 || strcmp(format, "csc") == 0)
         return read_compressed(f, format[2] == 'r');
     if (strcmp(format, "coo") == 0)
@@ -239,7 +241,7 @@ static weft_status choose_array(wf_archive *a, wf_choice *choice, int64_t *chose
             continue;
         WF_TRY(wf_archive_enter(a, index));
         const wf_npy *array = &a->array;
-        /* Complex values and pickled matrices take part, to be refused by name. */
+        /* Pickled matrices take part, to be refused by name. */
         wf_variable variable = {name, .is_numeric = strchr("fiucO", array->type.kind) != NULL,
                                 .rank = array->rank, .rows = array->shape[0],
                                 .cols = array->shape[1]};

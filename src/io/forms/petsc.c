@@ -8,16 +8,21 @@
 #include "base/util.h"
 #include "io/forms/binary.h"
 #include "io/forms/forms.h"
+#include "io/forms/petsc_scalars.h"
 #include "sparse/csr/storage.h"
 
 enum { FIRST_CLASS = 1211211, VEC = 1211214, MAT = 1211216, IS = 1211218, LAST_CLASS = 1211230 };
 enum { DENSE = -1 }; /* in place of a matrix's count of entries */
+
+enum { SAMPLED_RUNS = 16, SAMPLED_RUN = 256 }; /* of an object's scalars */
 
 static const wf_element real = {'f', 8, true};
 
 typedef struct viewer {
     wf_binary *binary;
     wf_element integer;
+    int scalar_bytes; /* 0 until an object has had some */
+    wf_scalar_samples samples;
 } viewer;
 
 typedef struct object {
@@ -44,26 +49,41 @@ static bool ends_after(const viewer *v, int64_t first, int64_t count, int size) 
             class >= FIRST_CLASS && class <= LAST_CLASS);
 }
 
-static weft_status find_end(const viewer *v, object *o) {
+static weft_status sample_scalars(viewer *v, int64_t first, int64_t count) {
+    int words = v->scalar_bytes / real.size;
+    double run[2 * SAMPLED_RUN] = {0};
+    wf_binary there = *v->binary;
+    for (int64_t k = 0; k < count; k += wf_max(SAMPLED_RUN, count / SAMPLED_RUNS)) {
+        int64_t length = wf_min(SAMPLED_RUN, count - k);
+        there.place = first + k * v->scalar_bytes;
+        WF_TRY(wf_read_values(wf_binary_source(&there), real, words * length, run));
+        for (int64_t e = 0; e < length; e++)
+            wf_scalar_samples_add(&v->samples, run[words * e], words > 1 ? run[2 * e + 1] : 0);
+    }
+    return WEFT_OK;
+}
+
+static weft_status find_end(viewer *v, object *o) {
     const wf_binary *binary = v->binary;
     WF_TRY(wf_check_held(o->integers, v->integer.size, binary->size - binary->place));
     int64_t first = binary->place + o->integers * v->integer.size;
-    if (ends_after(v, first, o->scalars, real.size)) {
-        o->end = first + o->scalars * real.size;
-        return WEFT_OK;
+    for (int size = real.size; size <= 2 * real.size; size *= 2) {
+        if ((v->scalar_bytes && size != v->scalar_bytes) || !ends_after(v, first, o->scalars, size))
+            continue;
+        o->end = first + o->scalars * size;
+        v->scalar_bytes = o->scalars > 0 ? size : v->scalar_bytes;
+        return sample_scalars(v, first, o->scalars);
     }
-    if (ends_after(v, first, o->scalars, 16))
-        return weft_fail(WEFT_UNSUPPORTED, "each value has 16 bytes: PETSc's complex or quadruple "
-                                           "values are not supported");
     if (ends_after(v, first, o->scalars, 4))
         return weft_fail(WEFT_UNSUPPORTED, "each value has 4 bytes: the file is cut short, or from "
                                            "a PETSc of single precision, which is not supported");
-    WF_TRY(wf_check_held(o->scalars, real.size, binary->size - first));
+    WF_TRY(wf_check_held(o->scalars, v->scalar_bytes ? v->scalar_bytes : real.size,
+                         binary->size - first));
     return weft_fail(WEFT_BAD_FILE, "what follows PETSc's object is no other object, so the file "
                                     "is damaged or cut short");
 }
 
-static weft_status read_header(const viewer *v, object *o) {
+static weft_status read_header(viewer *v, object *o) {
     int64_t class = 0, sizes[3] = {0, 1, DENSE};
     WF_TRY(read_integers(v, 1, &class));
     if (class != VEC && class != MAT && class != IS)
@@ -115,7 +135,32 @@ static bool is_upper_triangle(const wf_triplets *t, int64_t side) {
 }
 
 static bool is_called(const wf_contents *c, const char *word) {
-    return c->part && strcmp(c->part, word) == 0;
+    for (const char *at = c->part; at && *at; at += *at == ',') {
+        size_t length = strcspn(at, ",");
+        if (length == strlen(word) && strncmp(at, word, length) == 0)
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+static weft_status settle_scalars(wf_contents *c, const viewer *v, wf_element *scalar) {
+    int size = v->scalar_bytes ? v->scalar_bytes : real.size;
+    wf_scalar_kind kind = is_called(c, "complex") ? WF_SEEM_COMPLEX
+                          : is_called(c, "real")  ? WF_SEEM_REAL
+                                                  : wf_judge_scalars(&v->samples, size);
+    *scalar = (wf_element){kind == WF_SEEM_COMPLEX ? 'c' : 'f', (int16_t)size, true};
+    if (kind == WF_SEEM_COMPLEX)
+        return wf_contents_set_complex(c);
+    if (size > real.size)
+        return weft_fail(WEFT_UNSUPPORTED,
+                         "the values seem to be of quadruple precision, which is not supported: if "
+                         "they are complex, write FILE:complex");
+    return kind == WF_SEEM_REAL
+               ? WEFT_OK
+               : weft_fail(WEFT_BAD_FILE,
+                           "the values may be doubles, or complex ones of single precision: say "
+                           "which by writing FILE:real or FILE:complex");
 }
 
 /* A symmetric SBAIJ matrix may be written as just the triangle that it stores, with no mark. */
@@ -124,41 +169,48 @@ static weft_status settle_triangle(wf_contents *c) {
     wf_triplets *t = &c->triplets;
     if (is_called(c, "general") || h->rows != h->cols || !is_upper_triangle(t, h->rows))
         return WEFT_OK;
-    if (!c->part)
+    bool is_hermitian = is_called(c, "hermitian");
+    if (!is_hermitian && !is_called(c, "symmetric"))
         return weft_fail(WEFT_BAD_FILE,
                          "the matrix has only an upper triangle, as PETSc writes a symmetric SBAIJ "
-                         "one: say which it is by writing FILE:symmetric or FILE:general");
+                         "one: say which it is by writing FILE:symmetric%s or FILE:general",
+                         t->imag ? ", FILE:hermitian" : "");
     int64_t kept = 0;
     for (int64_t e = 0; e < t->count; e++)
         if (t->col[e] >= t->row[e]) {
             t->row[kept] = t->row[e];
             t->col[kept] = t->col[e];
-            t->values[kept++] = t->values[e];
+            wf_triplets_move_value(t, kept++, e);
         }
     t->count = kept;
-    h->symmetry = WF_SYMMETRIC;
+    h->symmetry = is_hermitian ? WF_HERMITIAN : WF_SYMMETRIC;
+    for (int64_t e = 0; t->imag && e < kept; e++)
+        if (t->row[e] == t->col[e])
+            WF_TRY(wf_market_check_diagonal(h, t->values[e], &t->imag[e]));
     return wf_contents_set_size(c, WF_COORDINATE, h->rows, h->cols, kept);
 }
 
 static weft_status read_object(wf_contents *c, const viewer *v, const object *o) {
     wf_source source = wf_binary_source(v->binary);
+    wf_element scalar;
+    WF_TRY(settle_scalars(c, v, &scalar));
     WF_TRY(wf_contents_set_size(c, o->is_sparse ? WF_COORDINATE : WF_ARRAY, o->rows, o->cols,
                                 o->scalars));
     if (!o->is_sparse)
-        return wf_read_array(c, source, real, true);
+        return wf_read_array(c, source, scalar, true);
     WF_TRY(wf_contents_allocate(c));
     int64_t *starts = wf_large_array(o->rows + 1, sizeof *starts);
     weft_status status = starts ? read_rows(v, o, starts, c->triplets.row) : WEFT_NO_MEMORY;
     free(starts);
     WF_TRY(status);
     WF_TRY(wf_read_indices(source, v->integer, o->scalars, "column", o->cols, c->triplets.col));
-    WF_TRY(wf_read_values(source, real, o->scalars, c->triplets.values));
+    WF_TRY(wf_read_entries(source, scalar, &c->triplets));
     return settle_triangle(c);
 }
 
 /* It takes the first object of the class, as MatLoad and VecLoad do. */
 static weft_status read_file(wf_contents *c, wf_binary *binary) {
-    viewer v = {binary, {'i', c->input.start[1] ? 4 : 8, true}};
+    viewer v = {binary, .integer = {'i', c->input.start[1] ? 4 : 8, true}};
     int64_t wanted = c->purpose == WF_FOR_VECTOR ? VEC : MAT;
     while (binary->place < binary->size) {
         object o = {0};
@@ -171,7 +223,9 @@ static weft_status read_file(wf_contents *c, wf_binary *binary) {
 }
 
 weft_status wf_read_petsc(wf_contents *c) {
-    if (!is_called(c, "symmetric") && !is_called(c, "general"))
+    int shapes = is_called(c, "symmetric") + is_called(c, "hermitian") + is_called(c, "general");
+    int kinds = is_called(c, "real") + is_called(c, "complex");
+    if (shapes > 1 || kinds > 1 || shapes + kinds != 1 + (c->part && strchr(c->part, ',')))
         WF_TRY(wf_contents_check_whole(c));
     return wf_with_binary(c, read_file);
 }

@@ -71,7 +71,7 @@ static weft_status choose_columns(reading *r) {
     bool has_index = names.count == FIELDS + 1 && names.items[0].length == 0 && r->filled > FIELDS;
     if (r->filled - has_index != FIELDS)
         return weft_fail(WEFT_BAD_FILE,
-                         "this line has %d%s cell%s, and not a row, a column and a real value: any "
+                         "this line has %d%s cell%s, and not a row, a column and a value: any "
                          "other form of text needs a banner such as " BANNER,
                          r->filled, r->filled == WF_MOST_CELLS ? " or more" : "",
                          r->filled == 1 ? "" : "s");
@@ -132,7 +132,8 @@ static weft_status take_row(reading *r) {
     WF_TRY(make_room(t));
     WF_TRY(take_index(r, cells.items[r->columns[ROW]], ROW, &t->row[t->count]));
     WF_TRY(take_index(r, cells.items[r->columns[COL]], COL, &t->col[t->count]));
-    return wf_table_number(&r->table, cells.items[r->columns[VALUE]], &t->values[t->count++]);
+    int64_t e = t->count++;
+    return wf_table_value(&r->table, cells.items[r->columns[VALUE]], e, &t->values[e]);
 }
 
 /* ---- What only looks like triplets ---- */
@@ -167,7 +168,8 @@ static bool may_be_dense(const reading *r) {
 
 static weft_status check_meaning(const reading *r) {
     const wf_triplets *t = r->to;
-    if (starts_with_sizes(r))
+    bool starts_complex = r->table.imag.count > 0 && r->table.imag.items[0] != 0;
+    if (!starts_complex && starts_with_sizes(r))
         return weft_fail(WEFT_BAD_FILE, "this looks like a size line: remove it, or put a banner "
                                         "such as " BANNER " before it");
     if (r->table.heading.data)
@@ -195,6 +197,7 @@ static weft_status read_table(wf_contents *c, reading *r) {
     }
     WF_TRY(wf_table_end(&r->table));
     WF_TRY(check_meaning(r));
+    WF_TRY(wf_table_pass_imaginary(&r->table, r->to->count, c));
     int32_t base = r->least > 0;
     for (int64_t e = 0; e < r->to->count; e++) {
         r->to->row[e] -= base;

@@ -65,7 +65,7 @@ bool wf_is_vector_table(const wf_lines *lines) {
 
 static weft_status take_value(reading *r, wf_cell cell) {
     double value = 0;
-    WF_TRY(wf_table_number(&r->table, cell, &value));
+    WF_TRY(wf_table_value(&r->table, cell, (int64_t)r->values.count, &value));
     if ((int64_t)r->values.count == r->contents->most)
         return wf_market_refuse_length(r->contents->most);
     if (r->values.count % CHECK_EVERY == 0)
@@ -236,6 +236,7 @@ static weft_status read_table(reading *r) {
     WF_TRY(r->table.separator == ',' ? read_with_commas(r) : read_rows(r));
     WF_TRY(wf_table_end(&r->table));
     WF_TRY(check_is_table(r));
+    WF_TRY(wf_table_pass_imaginary(&r->table, (int64_t)r->values.count, r->contents));
     return wf_contents_set_size(r->contents, WF_ARRAY, (int64_t)r->values.count, 1, 0);
 }
 
