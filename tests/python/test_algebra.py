@@ -97,7 +97,7 @@ def test_selections_and_scales_from_vectors(pair):
 
 def test_what_is_refused(pair):
     (a, A), (_, B) = pair(4, 3), pair(4, 3)
-    for wrong in (lambda: A * B, lambda: A + 1, lambda: 1j * A, lambda: A * a, lambda: a + A):
+    for wrong in (lambda: A * B, lambda: A + 1, lambda: A * a, lambda: a + A):
         with pytest.raises(TypeError):
             wrong()
     with pytest.raises(TypeError, match="weft.Matrix"):

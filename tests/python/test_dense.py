@@ -36,7 +36,7 @@ def test_new_values_may_be_zero_but_not_outside_the_pattern(source):
 def test_other_arrays_are_refused():
     for array, words in [
         (np.ones(3), "two dimensions"),
-        (np.eye(2, dtype=complex), "real"),
+        (np.eye(2).astype(str), "real"),
         (np.ma.masked_less(np.eye(2), 1), "masked"),
     ]:
         with pytest.raises(TypeError, match=words):

@@ -271,8 +271,8 @@ def test_spsolve(other):
 def test_mistakes_are_named(other):
     A = other.matrix(S)
     for error, words, mistake in [
-        (TypeError, "real", lambda: weft.solve(A, other.array(1j * B))),
-        (TypeError, "real", lambda: weft.Matrix(other.matrix(1j * S))),
+        (TypeError, "real", lambda: weft.asvector(other.array(1j * B), float)),
+        (TypeError, "real", lambda: weft.Matrix(other.matrix(1j * S), float)),
         (TypeError, "dense", lambda: weft.solve(A, A)),
         (TypeError, "two dimensions", lambda: weft.Matrix(other.array(B))),
         (weft.InvalidError, "must have shape", lambda: weft.solve(A, other.array(B[1:]))),

@@ -235,7 +235,7 @@ def damaged(**arrays):
         (lambda A: A.update(np.ma.masked_less([1, 2, 3], 2)), TypeError, "masked"),
         (lambda A: A @ np.ma.masked_less([1, 2, 3], 2), TypeError, "masked"),
         (lambda A: weft.Matrix({}), TypeError, "sparse matrix or an array"),
-        (lambda A: weft.Matrix(damaged() * 1j), TypeError, "real"),
+        (lambda A: weft.Matrix(damaged() * 1j, float), TypeError, "real"),
         (lambda A: weft.Matrix(damaged(), "i4"), ValueError, "double or float"),
         (lambda A: weft.Matrix(damaged(), layout="best"), ValueError, "best"),
         (lambda A: weft.Matrix(damaged(indices=[0, 1, 3])), ValueError, "column"),

@@ -207,7 +207,7 @@ def test_numpy_does_what_weft_lacks():
         (lambda x: x.__itruediv__(2), TypeError, "astype"),
         (lambda x: x + 2**64, OverflowError, "int8"),
         (lambda x: x + "1", TypeError, "unsupported"),
-        (lambda x: x + np.complex128(1), TypeError, "real"),
+        (lambda x: x.__iadd__(np.complex128(1)), TypeError, "real"),
         (lambda x: x & 0.5, TypeError, "integers"),
         (lambda x: x[3], IndexError, "out of range"),
         (lambda x: x[[0, 3]], IndexError, "out of range"),

@@ -3463,6 +3463,109 @@ contains
     if (c_associated(address)) call c_f_pointer(address, given)
   end function
 
+  function weft_csr_load_parts(source, re, im) result(given)
+    character(*), intent(in), optional :: source
+    type(c_ptr), intent(inout), optional :: re
+    type(c_ptr), intent(inout), optional :: im
+    integer(c_int) :: given
+    character(kind=c_char), allocatable :: source_in_c(:)
+    interface
+      function in_c(source, re, im) bind(c, name='weft_csr_load_parts')
+        import
+        character(kind=c_char), intent(in), optional :: source(*)
+        type(c_ptr), intent(inout), optional :: re
+        type(c_ptr), intent(inout), optional :: im
+        integer(c_int) :: in_c
+      end function
+    end interface
+    call text_to_c(source, source_in_c)
+    given = in_c(source_in_c, re, im)
+  end function
+
+  function weft_csr_write_parts(path, re, im) result(given)
+    character(*), intent(in), optional :: path
+    type(weft_csr), intent(in), optional :: re
+    type(weft_csr), intent(in), optional :: im
+    integer(c_int) :: given
+    character(kind=c_char), allocatable :: path_in_c(:)
+    interface
+      function in_c(path, re, im) bind(c, name='weft_csr_write_parts')
+        import
+        character(kind=c_char), intent(in), optional :: path(*)
+        type(weft_csr), intent(in), optional :: re
+        type(weft_csr), intent(in), optional :: im
+        integer(c_int) :: in_c
+      end function
+    end interface
+    call text_to_c(path, path_in_c)
+    given = in_c(path_in_c, re, im)
+  end function
+
+  function weft_csr_scan_complex(path, sink, user) result(given)
+    character(*), intent(in), optional :: path
+    procedure(weft_entry_sink), optional :: sink
+    type(c_ptr), value :: user
+    integer(c_int) :: given
+    character(kind=c_char), allocatable :: path_in_c(:)
+    interface
+      function in_c(path, sink, user) bind(c, name='weft_csr_scan_complex')
+        import
+        character(kind=c_char), intent(in), optional :: path(*)
+        procedure(weft_entry_sink), optional :: sink
+        type(c_ptr), value :: user
+        integer(c_int) :: in_c
+      end function
+    end interface
+    call text_to_c(path, path_in_c)
+    given = in_c(path_in_c, sink, user)
+  end function
+
+  function weft_numbers_read_parts(path, most, re, im, count) result(given)
+    character(*), intent(in), optional :: path
+    integer(c_int64_t), value :: most
+    type(c_ptr), intent(inout), optional :: re
+    type(c_ptr), intent(inout), optional :: im
+    integer(c_int64_t), intent(inout), optional :: count
+    integer(c_int) :: given
+    character(kind=c_char), allocatable :: path_in_c(:)
+    interface
+      function in_c(path, most, re, im, count) bind(c, name='weft_numbers_read_parts')
+        import
+        character(kind=c_char), intent(in), optional :: path(*)
+        integer(c_int64_t), value :: most
+        type(c_ptr), intent(inout), optional :: re
+        type(c_ptr), intent(inout), optional :: im
+        integer(c_int64_t), intent(inout), optional :: count
+        integer(c_int) :: in_c
+      end function
+    end interface
+    call text_to_c(path, path_in_c)
+    given = in_c(path_in_c, most, re, im, count)
+  end function
+
+  function weft_table_write(path, re, im, rows, columns) result(given)
+    character(*), intent(in), optional :: path
+    real(c_double), intent(in), optional :: re(*)
+    real(c_double), intent(in), optional :: im(*)
+    integer(c_int64_t), value :: rows
+    integer(c_int64_t), value :: columns
+    integer(c_int) :: given
+    character(kind=c_char), allocatable :: path_in_c(:)
+    interface
+      function in_c(path, re, im, rows, columns) bind(c, name='weft_table_write')
+        import
+        character(kind=c_char), intent(in), optional :: path(*)
+        real(c_double), intent(in), optional :: re(*)
+        real(c_double), intent(in), optional :: im(*)
+        integer(c_int64_t), value :: rows
+        integer(c_int64_t), value :: columns
+        integer(c_int) :: in_c
+      end function
+    end interface
+    call text_to_c(path, path_in_c)
+    given = in_c(path_in_c, re, im, rows, columns)
+  end function
+
   function weft_precond_name(precond) result(given)
     integer(c_int), value :: precond
     character(:), allocatable :: given

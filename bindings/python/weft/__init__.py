@@ -29,9 +29,11 @@ from ._errors import (
     UnsupportedError,
 )
 from ._functions import (
+    angle,
     arange,
     arctan2,
     ceil,
+    conj,
     cos,
     cumsum,
     erf,
@@ -49,6 +51,7 @@ from ._functions import (
     sqrt,
     tan,
     tanh,
+    vdot,
     where,
     zeros,
 )
@@ -110,11 +113,13 @@ __all__ = [
     "UnsupportedError",
     "Vector",
     "algebra",
+    "angle",
     "arange",
     "arctan2",
     "argsort",
     "asvector",
     "ceil",
+    "conj",
     "cos",
     "cumsum",
     "default_context",
@@ -144,6 +149,7 @@ __all__ = [
     "tan",
     "tanh",
     "top_k",
+    "vdot",
     "where",
     "zeros",
 ]

@@ -173,6 +173,13 @@ class SolverInfo(Sized):
     ]
 
 
+class C128(ct.Structure):
+    _fields_ = [
+        ("re", ct.c_double),
+        ("im", ct.c_double),
+    ]
+
+
 class SpaceInfo(Sized):
     _fields_ = [
         ("size", ct.c_size_t),
@@ -396,6 +403,7 @@ PLAIN_CALLS: dict[str, list[Any]] = {
     "weft_vec_length": [ct.c_int64, ct.c_void_p],
     "weft_vec_type": [ct.c_int, ct.c_void_p],
     "weft_precond_name": [ct.c_char_p, ct.c_int],
+    "weft_csr_names_generator": [ct.c_bool, ct.c_char_p],
     "weft_space_release": [None, ct.c_void_p],
     "weft_close": [None, ct.c_void_p],
     "weft_event_release": [None, ct.c_void_p],
@@ -494,6 +502,21 @@ STATUS_CALLS: dict[str, list[Any]] = {
         ct.c_void_p,
         ct.POINTER(ct.c_void_p),
     ],
+    "weft_csr_load_parts": [
+        ct.c_int,
+        ct.c_char_p,
+        ct.POINTER(ct.c_void_p),
+        ct.POINTER(ct.c_void_p),
+    ],
+    "weft_matrix_adjoint": [ct.c_int, ct.c_void_p, ct.POINTER(ct.c_void_p)],
+    "weft_matrix_add_complex": [
+        ct.c_int,
+        C128,
+        ct.c_void_p,
+        C128,
+        ct.c_void_p,
+        ct.POINTER(ct.c_void_p),
+    ],
     "weft_space_describe": [ct.c_int, ct.c_void_p, ct.POINTER(SpaceInfo)],
     "weft_solver_get_iterate": [ct.c_int, ct.c_void_p, ct.c_void_p],
 }
@@ -501,6 +524,8 @@ STATUS_CALLS: dict[str, list[Any]] = {
 BORROWED_CALLS: dict[str, list[Any]] = {
     "weft_context_device": [ct.POINTER(DeviceInfo), ct.c_void_p],
     "weft_current_stream": [ct.c_void_p, ct.c_void_p],
+    "weft_matrix_real": [ct.c_void_p, ct.c_void_p],
+    "weft_matrix_imag": [ct.c_void_p, ct.c_void_p],
 }
 
 OWNED_CALLS: dict[str, list[Any]] = {
@@ -513,12 +538,16 @@ OWNED_CALLS: dict[str, list[Any]] = {
     "weft_vec_copy": [ct.c_void_p, ct.c_void_p],
     "weft_vec_view": [ct.c_void_p, ct.c_void_p, ct.c_int64, ct.c_int64],
     "weft_vec_element": [ct.c_void_p, ct.c_void_p, ct.c_int64],
-    "weft_csr_load": [ct.c_void_p, ct.c_char_p],
-    "weft_csr_read": [ct.c_void_p, ct.c_char_p],
     "weft_csr_from_arrays": [ct.c_void_p, ct.POINTER(Arrays)],
     "weft_matrix_to_csr": [ct.c_void_p, ct.c_void_p],
     "weft_matrix_create": [ct.c_void_p, ct.c_void_p, ct.POINTER(Arrays), ct.POINTER(MatrixOptions)],
-    "weft_matrix_from_csr": [ct.c_void_p, ct.c_void_p, ct.c_void_p, ct.POINTER(MatrixOptions)],
+    "weft_matrix_from_parts": [
+        ct.c_void_p,
+        ct.c_void_p,
+        ct.c_void_p,
+        ct.c_void_p,
+        ct.POINTER(MatrixOptions),
+    ],
     "weft_linop_create": [ct.c_void_p, ct.POINTER(LinopSpec)],
     "weft_linop_preconditioner": [ct.c_void_p, ct.c_void_p, ct.c_int],
     "weft_linop_from_solver": [ct.c_void_p, ct.c_void_p, ct.c_int32],
@@ -588,6 +617,13 @@ EXPRESSION_CALLS: dict[str, list[Any]] = {
     "weft_fma": [ct.c_void_p, ct.c_void_p, ct.c_void_p, ct.c_void_p],
     "weft_select": [ct.c_void_p, ct.c_void_p, ct.c_void_p, ct.c_void_p],
     "weft_shift": [ct.c_void_p, ct.c_void_p, ct.c_int64, ct.c_void_p],
+    "weft_literal_complex": [ct.c_void_p, ct.c_double, ct.c_double],
+    "weft_complex": [ct.c_void_p, ct.c_void_p, ct.c_void_p],
+    "weft_conj": [ct.c_void_p, ct.c_void_p],
+    "weft_real": [ct.c_void_p, ct.c_void_p],
+    "weft_imag": [ct.c_void_p, ct.c_void_p],
+    "weft_angle": [ct.c_void_p, ct.c_void_p],
+    "weft_dotu": [ct.c_void_p, ct.c_void_p, ct.c_void_p],
     "weft_map_list": [ct.c_void_p, ct.POINTER(Op), ct.POINTER(ct.c_void_p), ct.c_int],
     "weft_reduce": [ct.c_void_p, ct.POINTER(Op), ct.c_void_p, ct.c_void_p],
     "weft_reduce_commutative": [ct.c_void_p, ct.POINTER(Op), ct.c_void_p, ct.c_void_p],
@@ -626,12 +662,10 @@ RELEASES = {
     "weft_vec_copy": "weft_vec_release",
     "weft_vec_view": "weft_vec_release",
     "weft_vec_element": "weft_vec_release",
-    "weft_csr_load": "weft_csr_release",
-    "weft_csr_read": "weft_csr_release",
     "weft_csr_from_arrays": "weft_csr_release",
     "weft_matrix_to_csr": "weft_csr_release",
     "weft_matrix_create": "weft_matrix_release",
-    "weft_matrix_from_csr": "weft_matrix_release",
+    "weft_matrix_from_parts": "weft_matrix_release",
     "weft_linop_create": "weft_linop_release",
     "weft_linop_preconditioner": "weft_linop_release",
     "weft_linop_from_solver": "weft_linop_release",

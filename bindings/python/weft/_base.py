@@ -16,6 +16,7 @@ from ._types import (
     CODES,
     DTYPES,
     DType,
+    check_keeps_imaginary,
     element_type,
     host_array,
 )
@@ -52,7 +53,7 @@ class VectorBase:
         self._context, self._handle = context, handle
         self._dtype: DType = BOOL if is_bool else DTYPES[lib.weft_vec_type(handle)]
         self._is_scalar, self._readonly = is_scalar, readonly
-        self._is_widened = is_widened  # a float64 scalar where NumPy has a float32
+        self._is_widened = is_widened  # a scalar of doubles where NumPy has floats
         self._slice_of: tuple[VectorBase, int, int] | None = None  # with its start and its step
         self._memory = memory or Memory(writable=False)
 
@@ -62,6 +63,7 @@ class VectorBase:
         if array.ndim > 1:
             raise InvalidError(f"a vector has one dimension, and this has shape {array.shape}")
         wanted = element_type(array.dtype if dtype is None else dtype)
+        check_keeps_imaginary(array.dtype, wanted)
         # Python's integers go straight to the wanted type, since the array may have rounded them.
         array = np.asarray(values if isinstance(values, list | tuple) else array, wanted, order="C")
 
@@ -119,6 +121,9 @@ class VectorBase:
 
     def __float__(self) -> float:
         return float(self.item())
+
+    def __complex__(self) -> complex:
+        return complex(self.item())
 
     def __int__(self) -> int:
         return int(self.item())

@@ -15,7 +15,7 @@ from ._library import Handle, c_text, lib
 from ._matrix import Matrix
 from ._packed import Packed, describe
 from ._pattern import Entries, entries_of, order_watch
-from ._types import CODES, DType, element_type, working_type
+from ._types import CODES, FLOAT64, DType, element_type, working_type
 from ._vector import Operand, Vector, asvector
 
 
@@ -41,9 +41,9 @@ class DistributedMatrix(Matrix):
         home = context_or_default(context)
         with home._together():
             stored = working_type(source) if dtype is None else element_type(dtype)
-            self._given_type = stored
             options = _abi.MatrixOptions(type=CODES[stored], values_change=values_change)
             is_named = isinstance(source, str | os.PathLike)
+            self._given_type = FLOAT64 if is_named else stored
             entries = None if is_named else entries_of(source, stored)
             handle = home._perform([], lambda: _create(home, entries or source, options))
             self._start(Packed(home, handle, options), entries, order_watch(source))

@@ -21,6 +21,8 @@ from ._types import (
     common_type,
     counting,
     element_type,
+    floating,
+    real_type,
     unchanged,
 )
 from ._ufuncs import UFUNCS
@@ -51,10 +53,10 @@ def full(
     *,
     context: Context | None = None,
 ) -> Vector:
-    """A vector with `value` in every element: of float64, unless that would round an integer."""
+    """A vector with `value` in every element: of float64, unless that would change it."""
     if dtype is None:
         is_rounded = isinstance(value, int | np.integer) and float(value) != int(value)
-        dtype = common_type(value) if is_rounded else np.float64
+        dtype = common_type(value) if is_rounded else complex if np.iscomplexobj(value) else float
     vector = zeros(size, dtype, context=context)
     vector[...] = value
     return vector
@@ -77,6 +79,8 @@ def arange(
         raise InvalidError("the step must not be 0")
     is_whole = all(isinstance(number, int) for number in (first, end, by))
     wanted = counting(element_type((np.int64 if is_whole else float) if dtype is None else dtype))
+    if wanted.kind == "c":
+        return arange(first, end, by, real_type(wanted), context=context).astype(wanted)
     count = -((first - end) // by) if is_whole else math.ceil((end - first) / by)
     length, home = c_count("size", max(count, 0)), context_or_default(context)
     if wanted.kind == "f":  # NumPy steps by the difference of the first two, once they are rounded
@@ -124,6 +128,7 @@ tanh = _unary("tanh")
 erf = _unary("erf")
 floor = _unary("floor")
 ceil = _unary("ceil")
+conj = _unary("conjugate")
 arctan2 = _binary("arctan2")
 fmod = _binary("fmod")
 minimum = _binary("minimum")
@@ -133,6 +138,17 @@ maximum = _binary("maximum")
 def isfinite(a: Operand, /) -> Vector:
     """True where an element is neither a NaN nor an Inf."""
     return UFUNCS["isfinite"](terms_of(a))
+
+
+def angle(a: Operand, /) -> Vector:
+    """The argument of each element, from -pi to pi."""
+    return elementwise(lib.weft_angle, floating, terms_of(a))
+
+
+def vdot(a: Operand, b: Operand, /) -> Vector:
+    """The sum of conj(a[i]) * b[i]."""
+    first, second = terms = terms_of(a, b)
+    return asvector(first, context=context_of(terms)).conj().dot(second)
 
 
 def where(condition: Operand, a: Operand, b: Operand) -> Vector:

@@ -13,7 +13,7 @@ from . import _abi
 from ._context import Context
 from ._errors import InvalidError
 from ._library import c_count
-from ._types import FLOAT64, DType, host_array
+from ._types import FLOAT64, DType, check_keeps_imaginary, host_array, real_type
 from ._vector import Operand, Vector, asvector
 
 Vectors: TypeAlias = "Operand | Sequence[Operand]"
@@ -77,7 +77,7 @@ class Hints:
     def for_c(self, context: Context, dtype: DType) -> Iterator[_abi.Hints]:
         """C's struct, whose vectors last through the block."""
         vectors = {
-            name: asvector(table.ravel(), dtype, context=context)
+            name: asvector(table.ravel(), real_type(dtype), context=context)
             for name, table in self._tables.items()
         }
         points = self._tables.get("coordinates")
@@ -97,6 +97,7 @@ def _array_of(name: str, given: Any) -> NDArray[Any]:
         array = host_array(given.numpy() if isinstance(given, Vector) else given)
     except ValueError as error:
         raise InvalidError(f"{name} is no table of numbers: {error}") from None
+    check_keeps_imaginary(array.dtype, FLOAT64)
     return np.array(array, FLOAT64)
 
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from numbers import Real
+from numbers import Complex
 from typing import Any, overload
 
 import numpy as np
@@ -25,6 +25,7 @@ from ._pattern import (
     DevicePattern,
     Entries,
     Pattern,
+    as_values,
     entries_of,
     is_dense,
     is_matrix,
@@ -35,12 +36,16 @@ from ._products import times_array
 from ._terms import converted
 from ._types import (
     CODES,
-    FLOAT32,
+    SINGLES,
     DType,
+    check_keeps_imaginary,
+    complex_type,
+    dtype_of,
     element_type,
     host_array,
     problem_type,
     real_array,
+    real_type,
     working_type,
 )
 from ._vector import Operand, Vector, asvector
@@ -52,15 +57,28 @@ class LinearMap:
     __array_ufunc__ = None  # so that `array @ A` comes here
     ndim = 2
 
-    def __init__(self, packed: Packed, shape: tuple[int, int], flipped: bool) -> None:
+    def __init__(
+        self, packed: Packed, shape: tuple[int, int], flipped: bool, conjugated: bool = False
+    ) -> None:
         self.context, self.shape, self.dtype = packed.context, shape, packed.dtype
         self._packed, self._flipped = packed, flipped
+        self._conjugated = conjugated and self.dtype.kind == "c"
 
     @property
     def T(self) -> LinearMap:
         """The transpose. Its first product makes it, which takes as much memory again."""
         rows, cols = self.shape
-        return LinearMap(self._packed, (cols, rows), not self._flipped)
+        return LinearMap(self._packed, (cols, rows), not self._flipped, self._conjugated)
+
+    @property
+    def H(self) -> LinearMap:
+        """The conjugate transpose, which shares the memory of T."""
+        return self.T.conj()
+
+    def conj(self) -> LinearMap:
+        return LinearMap(self._packed, self.shape, self._flipped, not self._conjugated)
+
+    conjugate = conj
 
     @overload
     def matvec(self, x: Vector) -> Vector: ...  # type: ignore[overload-overlap]
@@ -92,15 +110,15 @@ class LinearMap:
     def __sub__(self, other: LinearMap) -> Matrix:
         return summed(1, self, -1, other) if isinstance(other, LinearMap) else NotImplemented
 
-    def __mul__(self, factor: float) -> Matrix:
-        return scaled(factor, self, 1) if isinstance(factor, Real) else NotImplemented
+    def __mul__(self, factor: complex) -> Matrix:
+        return scaled(factor, self, 1) if isinstance(factor, Complex) else NotImplemented
 
     __rmul__ = __mul__
 
-    def __truediv__(self, divisor: float) -> Matrix:
-        if not isinstance(divisor, Real):
+    def __truediv__(self, divisor: complex) -> Matrix:
+        if not isinstance(divisor, Complex):
             return NotImplemented
-        factor = 1 / float(divisor)
+        factor = 1 / (complex(divisor) if np.iscomplexobj(divisor) else float(divisor.real))
         if abs(factor) > float(np.finfo(self.dtype).max):
             raise InvalidError(
                 f"a matrix is divided by multiplying with the reciprocal, and that of {divisor} "
@@ -112,19 +130,21 @@ class LinearMap:
         return self * -1
 
     def rmatvec(self, x: Operand) -> Any:
-        """A.T @ x."""
-        return self.T.matvec(x)
+        """A.H @ x."""
+        return self.H.matvec(x)
 
     rmatmat = rmatvec
 
     def __rmatmul__(self, x: Operand) -> Any:
-        rows = x if isinstance(x, Vector) else real_array(x)
-        return self.rmatvec(rows) if rows.ndim < 2 else self.rmatvec(rows.T).T  # type: ignore[union-attr]
+        rows: Any = x if isinstance(x, Vector) else real_array(x)
+        return self.T.matvec(rows) if rows.ndim < 2 else self.T.matvec(rows.T).T
 
     def _operand(self, dtype: DType) -> Handle:
-        return (self._packed.transposed if self._flipped else self._packed.of_type)(dtype)
+        return self._packed.turned(dtype, self._flipped, self._conjugated)
 
     def _times(self, x: Vector) -> Vector:
+        if self._conjugated:
+            return x._perform(lambda: self.conj()._times(x.conj()).conj())
         call = lib.weft_spmv_transposed if self._flipped else lib.weft_spmv
         dtype = problem_type(self.dtype, x.dtype)
         handle = self.context._perform(
@@ -138,8 +158,8 @@ class Matrix(LinearMap):
 
     `source` is a sparse matrix of SciPy, CuPy or PyTorch in any format, a dense array, a file's
     path, or a generator's name such as "poisson7:100". One that is on a GPU stays there, unless
-    `context` is on another device. `dtype` is float32 if the source's is, and else
-    float64. `values_change` prepares for `update` now, and not at the first one. With
+    `context` is on another device. `dtype` is the source's if that is float32 or complex, and else
+    float64. For a complex file, it gives only the precision. `values_change` prepares for `update` now, and not at the first one. With
     `stores_float`, a matrix of float64 keeps its values in float32, and stays plain.
 
     `source` may also be (data, indices, indptr), for the `format` "csr" or "csc", or
@@ -182,6 +202,7 @@ class Matrix(LinearMap):
             arrays = DeviceArrays(indices.parts_with(parts.values), home)
         own_type = working_type(arrays.values if arrays else source)
         stored = own_type if dtype is None else element_type(dtype)
+        check_keeps_imaginary(own_type, stored)
         options = _abi.MatrixOptions(
             type=CODES[stored],
             layout=c_text(layout),
@@ -206,8 +227,9 @@ class Matrix(LinearMap):
     @classmethod
     def _of_result(cls, context: Context, handle: Handle) -> Matrix:
         matrix = cls.__new__(cls)
-        matrix._start(Packed(context, handle, _abi.MatrixOptions(layout=b"csr")), None, None)
-        matrix._given_type = matrix.dtype
+        packed = Packed(context, handle, _abi.MatrixOptions(layout=b"csr"))
+        matrix._given_type = packed.dtype
+        matrix._start(packed, None, None)
         return matrix
 
     def _start(
@@ -216,6 +238,8 @@ class Matrix(LinearMap):
         info = describe(packed.handle)
         super().__init__(packed, (info.rows, info.cols), flipped=False)
         self.nnz: int = info.entries
+        if self.dtype.kind == "c" and not entries:
+            self._given_type = complex_type(self._given_type)
         self._given_count = entries.values.size if entries else self.nnz
         self._pattern = Pattern(entries) if entries else None
         self._knows_its_order = True
@@ -261,12 +285,13 @@ class Matrix(LinearMap):
             self._values_of(values) if is_whole else (self._in_given_order(values), True)
         )
         passed_as = self.dtype if isinstance(given, Vector) else self._given_type
-        if passed_as == FLOAT32 and given.dtype.kind == "f" and given.dtype.itemsize > 4:
-            _check_fits_float32(given)
+        check_keeps_imaginary(given.dtype, passed_as)
+        if passed_as in SINGLES and given.dtype.kind in "fc" and np.finfo(given.dtype).bits > 32:
+            _check_fits(given, passed_as)
         if isinstance(given, Vector):
             self.context._perform([given._memory], lambda: self._packed.update(given))
         else:
-            array = np.ascontiguousarray(given, self._given_type)
+            array = as_values(given, self._given_type)
             self.context._perform([], lambda: self._packed.update(array))
         self._has_one_order &= keeps_order
 
@@ -359,13 +384,18 @@ def combined(
 
 
 def summed(
-    alpha: float, A: LinearMap, beta: float, B: LinearMap, out: Matrix | None = None
+    alpha: complex, A: LinearMap, beta: complex, B: LinearMap, out: Matrix | None = None
 ) -> Matrix:
-    return combined(
-        lambda a, b, result: lib.weft_matrix_add(float(alpha), a, float(beta), b, result),
-        [A, B],
-        out,
-    )
+    call = lib.weft_matrix_add
+    factors: list[Any] = [alpha, beta]
+    if any(map(np.iscomplexobj, factors)):
+        call, factors = (
+            lib.weft_matrix_add_complex,
+            [_abi.C128(z.real, z.imag) for z in map(complex, factors)],
+        )
+    else:
+        factors = list(map(float, factors))
+    return combined(lambda a, b, result: call(factors[0], a, factors[1], b, result), [A, B], out)
 
 
 def scaled(left: Operand, A: LinearMap, right: Operand, out: Matrix | None = None) -> Matrix:
@@ -380,9 +410,11 @@ def scaled(left: Operand, A: LinearMap, right: Operand, out: Matrix | None = Non
 
 
 def _factors(given: Operand, size: int, A: LinearMap) -> Vector:
-    if np.ndim(given):
-        return asvector(given, A.dtype, context=A.context)
-    vector = zeros(size, A.dtype, context=A.context)
+    array = given if isinstance(given, Vector) else real_array(given)
+    dtype = (complex_type if dtype_of(array).kind == "c" else real_type)(A.dtype)
+    if array.ndim:
+        return asvector(array, dtype, context=A.context)
+    vector = zeros(size, dtype, context=A.context)
     vector[...] = given
     return vector
 
@@ -392,15 +424,15 @@ def check_operand(given: object, kind: type) -> None:
         raise TypeError(f"sparse algebra needs a weft.Matrix, not this {type(given).__name__}")
 
 
-def _check_fits_float32(values: Vector | NDArray[Any]) -> None:
+def _check_fits(values: Vector | NDArray[Any], dtype: DType) -> None:
     """For values that are rounded before C sees them. It checks the others itself."""
     with np.errstate(over="ignore", under="ignore"):
-        rounded = values.astype(FLOAT32)
+        rounded = values.astype(dtype)
     lost = ((rounded == 0) != (values == 0)) | (np.isfinite(rounded) != np.isfinite(values))
     if lost.any():
         raise InvalidError(
-            f"the value {float(values[int(lost.argmax())])} does not fit float32; "
-            "make the matrix with dtype=float64"
+            f"the value {values[int(lost.argmax())].item()} does not fit {dtype}; "
+            f"make the matrix with dtype={np.result_type(dtype, float)}"
         )
 
 
@@ -414,5 +446,9 @@ def _create(
         arrays = source.c_arrays()
         arrays.triangle = triangle
         return lib.weft_matrix_create(context._handle, arrays, options)
-    csr = (lib.weft_csr_load if isinstance(source, str) else lib.weft_csr_read)(c_text(source))
-    return lib.weft_matrix_from_csr(context._handle, csr, options)
+    name = c_text(source)
+    if not isinstance(source, str) and lib.weft_csr_names_generator(name):
+        name = b"./" + name
+    re, im = (Handle(0, lib.weft_csr_release) for _ in range(2))
+    lib.weft_csr_load_parts(name, place_of(re), place_of(im))
+    return lib.weft_matrix_from_parts(context._handle, re, im, options)

@@ -11,38 +11,42 @@ from numpy.typing import NDArray
 from . import _abi
 from ._context import Context
 from ._library import Handle, c_text, lib
-from ._pattern import Entries, unpacked
+from ._pattern import Entries, joined, unpacked
 from ._terms import converted
-from ._types import CODES, DTYPES, FLOAT64, DType
+from ._types import CODES, DTYPES, FLOAT64, DType, matrix_type
 from ._vector import Vector
 
 
 class Packed:
-    """C's matrix. One of float32 gets a copy in float64 when a float64 vector first meets it."""
+    """C's matrix. One of floats gets a copy in doubles when a vector of those first meets it."""
 
     def __init__(self, context: Context, handle: Handle, options: _abi.MatrixOptions) -> None:
         self.context, self.handle, self._options = context, handle, options
         self.dtype = DTYPES[describe(handle).type]
         self._wide: Handle | None = None
         self._wide_is_current = False
-        self._transposes: dict[DType, Handle] = {}
+        self._transposes: dict[tuple[DType, bool, bool], Handle] = {}
 
     @property
     def updates(self) -> int:
         return describe(self.handle).updates
 
     def of_type(self, dtype: DType) -> Handle:
-        if dtype == self.dtype:
+        """The matrix for vectors of this type."""
+        if dtype == self.dtype or matrix_type(self.dtype, dtype) == self.dtype:
             return self.handle
         if not self._wide_is_current:
             self.context._perform([], self._widen)
         assert self._wide
         return self._wide
 
-    def transposed(self, dtype: DType) -> Handle:
-        """For algebra on A.T. It is kept, since a result knows its operands by identity."""
-        handle = self._transposes.setdefault(dtype, no_matrix())
-        lib.weft_matrix_transpose(self.of_type(dtype), place_of(handle))
+    def turned(self, dtype: DType, flipped: bool, conjugated: bool) -> Handle:
+        """For algebra on A.T and its like. It is kept, since a result knows its operands by identity."""
+        if not flipped and not conjugated:
+            return self.of_type(dtype)
+        handle = self._transposes.setdefault((dtype, flipped, conjugated), no_matrix())
+        call = lib.weft_matrix_adjoint if conjugated else lib.weft_matrix_transpose
+        call(self.turned(dtype, not flipped, False), place_of(handle))
         return handle
 
     def update(self, values: Vector | NDArray[Any]) -> None:
@@ -63,15 +67,22 @@ class Packed:
             lib.weft_matrix_pack(handle, c_text(layout))
 
     def entries(self) -> Entries:
-        return unpacked(self.context._perform([], lambda: lib.weft_matrix_to_csr(self.handle)))
+        def part(find: Callable[[Handle], int]) -> Entries:
+            return unpacked(lib.weft_matrix_to_csr(find(self.handle)))
+
+        def read() -> Entries:
+            re = part(lib.weft_matrix_real)
+            return joined(re, part(lib.weft_matrix_imag)) if self.dtype.kind == "c" else re
+
+        return self.context._perform([], read)
 
     def _widen(self) -> None:
-        csr = lib.weft_matrix_to_csr(self.handle)
+        csr = self.entries()
         if self._wide:
-            lib.weft_matrix_update_from(self._wide, _abi.Csr.from_address(csr.address).values)
+            lib.weft_matrix_update_from(self._wide, csr.values.ctypes.data)
         else:
             self._options.type = CODES[FLOAT64]
-            self._wide = lib.weft_matrix_from_csr(self.context._handle, csr, self._options)
+            self._wide = lib.weft_matrix_create(self.context._handle, csr.c_arrays(), self._options)
         self._wide_is_current = True
 
 

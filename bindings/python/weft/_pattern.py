@@ -11,7 +11,7 @@ from . import _abi
 from ._errors import InvalidError
 from ._libraries import Library, Parts, library_of, shape_of
 from ._library import Handle, lib
-from ._types import CODES, FLOAT64, DType, host_array
+from ._types import CODES, FLOAT64, DType, check_keeps_imaginary, host_array
 
 
 class Entries(NamedTuple):
@@ -96,11 +96,30 @@ def _checked(given: Entries, dtype: DType) -> Entries:
     """With the types and lengths that C counts on."""
     form, shape, row, col, data = given
     row, col = (np.ascontiguousarray(a, "i4" if a.dtype == "i4" else "i8") for a in (row, col))
-    values = np.ascontiguousarray(host_array(data), dtype)
+    values = as_values(host_array(data), dtype)
     row_length = col.size if form == _abi.Format.COO else shape[0] + 1
     if col.shape != values.shape or row.size != row_length:
         raise InvalidError("the lengths of the sparse matrix's arrays disagree")
     return Entries(form, shape, row, col, values)
+
+
+def as_values(array: NDArray[Any], dtype: DType) -> NDArray[Any]:
+    check_keeps_imaginary(array.dtype, dtype)
+    return np.ascontiguousarray(array, dtype)
+
+
+def joined(re: Entries, im: Entries) -> Entries:
+    values = re.values.astype(complex)
+    values.imag = im.values
+    return re._replace(values=values)
+
+
+def _summed(given: Entries) -> Entries:
+    """As CSR that is sorted, with the duplicates added."""
+    if given.values.dtype.kind != "c":
+        return unpacked(lib.weft_csr_from_arrays(given.c_arrays()))
+    parts = given.values.real, given.values.imag
+    return joined(*(_summed(given._replace(values=part.copy())) for part in parts))
 
 
 def unpacked(handle: Handle) -> Entries:
@@ -128,11 +147,11 @@ class Pattern:
             raise InvalidError(f"the matrix has shape {given.shape}, and the new one {new.shape}")
         if new.format == given.format and all(map(np.array_equal, new[2:4], given[2:4])):
             return new.values, True
-        summed = unpacked(lib.weft_csr_from_arrays(new.c_arrays()))
+        summed = _summed(new)
         positions, firsts = self._distinct
         self._check_same(positions, summed.positions())
         # The first of an entry's duplicates takes its value. Adding -0 changes no sum.
-        values = np.full(given.col.size, -0.0)
+        values = -np.zeros(given.col.size, summed.values.dtype)
         values[firsts] = summed.values
         return values, np.array_equal(given.positions(), new.positions())
 
@@ -142,7 +161,7 @@ class Pattern:
         if dense.shape != shape:
             raise InvalidError(f"the matrix has shape {shape}, and the new one {dense.shape}")
         positions, firsts = self._distinct
-        values = np.full(self._given.col.size, -0.0)
+        values = -np.zeros(self._given.col.size, np.result_type(dense, FLOAT64))
         values[firsts] = dense.flat[positions]
         if np.count_nonzero(values) != np.count_nonzero(dense):
             self._check_same(positions, np.union1d(positions, np.flatnonzero(dense)))

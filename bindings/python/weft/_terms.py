@@ -15,8 +15,11 @@ from ._library import Handle, lib
 from ._types import (
     BOOL,
     CODES,
+    COMPLEX64,
+    COMPLEX128,
     FLOAT32,
     FLOAT64,
+    SINGLES,
     DType,
     Number,
     Rule,
@@ -39,7 +42,7 @@ def term_of(operand: Any, kind: type[V], context: Context) -> V | Number:
         if operand._context is not context:
             raise InvalidError("the operands belong to different contexts; asvector copies one")
         return operand
-    if isinstance(operand, int | float):
+    if isinstance(operand, int | float | complex):
         return operand
     # NumPy makes an array of the number in `np.float64(1) < x`.
     if isinstance(operand, np.generic | np.ndarray) and operand.ndim == 0:
@@ -73,11 +76,14 @@ def _are_float64(terms: Terms[Any]) -> bool:
 
 def _beside_vectors(terms: Terms[Any]) -> DType:
     """NumPy 1 would look at a scalar's value. That is on the device, so its whole type counts."""
-    stand_ins = [
-        (FLOAT32 if term._is_widened else term._dtype) if isinstance(term, VectorBase) else term
-        for term in terms
-    ]
+    stand_ins = [_narrow_type(term) if isinstance(term, VectorBase) else term for term in terms]
     return common_type(*stand_ins)
+
+
+def _narrow_type(vector: VectorBase) -> DType:
+    if not vector._is_widened:
+        return vector._dtype
+    return COMPLEX64 if vector._dtype.kind == "c" else FLOAT32
 
 
 def converted(term: VectorBase | Number, dtype: DType) -> Handle:
@@ -86,10 +92,12 @@ def converted(term: VectorBase | Number, dtype: DType) -> Handle:
             return term._handle
         check_conversion(term._dtype, dtype)
         return lib.weft_cast(term._handle, CODES[dtype])
-    if dtype.kind == "f":
+    if dtype.kind == "f" and not isinstance(term, complex | np.complexfloating):
         return lib.weft_literal(float(term))
     check_number(term, dtype)
-    return (lib.weft_literal_uint if dtype.kind == "u" else lib.weft_literal_int)(int(term))
+    if dtype.kind == "c":
+        return lib.weft_literal_complex(float(term.real), float(term.imag))
+    return (lib.weft_literal_uint if dtype.kind == "u" else lib.weft_literal_int)(int(term.real))
 
 
 def perform(terms: Terms[VectorBase], action: Callable[[], T]) -> T:
@@ -107,9 +115,9 @@ def result(terms: Terms[V], handle: Handle, is_bool: bool = False, *, reduced: b
     vectors = vectors_in(terms)
     is_scalar = reduced or all([vector._is_scalar for vector in vectors])
     made = type(vectors[0])(vectors[0]._context, handle, is_scalar=is_scalar, is_bool=is_bool)
-    if is_scalar and made._dtype == FLOAT64 and not _are_float64(terms):
+    if is_scalar and made._dtype in (FLOAT64, COMPLEX128) and not _are_float64(terms):
         # Sums of float32 are float64, and yet x / x.norm() has the type of x.
-        made._is_widened = _beside_vectors(terms) == FLOAT32
+        made._is_widened = _beside_vectors(terms) in SINGLES
     return made
 
 

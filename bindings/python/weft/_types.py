@@ -10,10 +10,12 @@ from ._abi import Type
 from ._libraries import library_of
 
 DType: TypeAlias = "np.dtype[Any]"
-Number: TypeAlias = bool | int | float | np.bool_ | np.integer | np.floating
+Number: TypeAlias = bool | int | float | complex | np.bool_ | np.number
 Rule: TypeAlias = Callable[[DType], DType]
 
 BOOL, INT8, INT64, UINT64, FLOAT32, FLOAT64 = map(np.dtype, ("?", "i1", "i8", "u8", "f4", "f8"))
+COMPLEX64, COMPLEX128 = map(np.dtype, ("c8", "c16"))
+SINGLES = FLOAT32, COMPLEX64
 DTYPES = {code: np.dtype(f"{code.name[0].lower()}{int(code.name[1:]) // 8}") for code in Type}
 # C has masks of 0 and 1 in any type. Here they are bytes, so that x[mask] is not x[indices].
 CODES = {dtype: code for code, dtype in DTYPES.items()} | {BOOL: Type.U8}
@@ -22,13 +24,15 @@ CODES = {dtype: code for code, dtype in DTYPES.items()} | {BOOL: Type.U8}
 COMPARES_INTEGERS_EXACTLY = "qQ->?" in np.less.types
 _ROUNDS_INTEGERS = "b->b" in np.floor.types
 
-_RANKS = {"b": 0, "u": 1, "i": 1, "f": 2}
+_RANKS = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
 
 
 def element_type(dtype: DTypeLike) -> DType:
     native = np.dtype(dtype).newbyteorder("=")
     if native not in CODES:
-        raise TypeError(f"weft holds float64, float32, integers and bool, not {native}")
+        raise TypeError(
+            f"weft holds float64, float32, their complex types, integers and bool, not {native}"
+        )
     return native
 
 
@@ -40,12 +44,37 @@ def dtype_of(source: object) -> DType:
 
 def working_type(source: object) -> DType:
     """That of a matrix or a solver which is made from `source`."""
-    return FLOAT32 if dtype_of(source) == FLOAT32 else FLOAT64
+    dtype = dtype_of(source)
+    if dtype in SINGLES:
+        return np.dtype(dtype)
+    return COMPLEX128 if np.issubdtype(dtype, np.complexfloating) else FLOAT64
 
 
 def problem_type(matrix: DType, vector: DType) -> DType:
-    """That of a product or a solve: float32 only if it holds both."""
-    return FLOAT32 if matrix == FLOAT32 and np.can_cast(vector, FLOAT32) else FLOAT64
+    """That of a product or a solve: of single precision only if that holds both."""
+    real = FLOAT32 if matrix in SINGLES and np.can_cast(vector, COMPLEX64) else FLOAT64
+    return complex_type(real) if "c" in (matrix.kind, np.dtype(vector).kind) else real
+
+
+def matrix_type(matrix: DType, vector: DType) -> DType:
+    """That of the matrix in such a product. A real one stays real."""
+    both = problem_type(matrix, vector)
+    return both if matrix.kind == "c" else real_type(both)
+
+
+def real_type(dtype: DType) -> DType:
+    """That of a complex type's parts. Any other gives itself."""
+    return np.finfo(dtype).dtype if dtype.kind == "c" else dtype
+
+
+def complex_type(dtype: DType) -> DType:
+    return np.result_type(dtype, COMPLEX64)
+
+
+def check_keeps_imaginary(given: DType, wanted: DType) -> None:
+    """NumPy would drop it with a warning."""
+    if given.kind == "c" and wanted.kind not in "cb":
+        raise TypeError(f"{wanted} would lose the imaginary parts of {given}; take the real ones")
 
 
 def check_unmasked(values: object) -> None:
@@ -63,8 +92,8 @@ def real_array(values: Any) -> Any:
     elif library.is_sparse(values):
         raise TypeError("weft needs a dense array here, and this is a sparse one")
     dtype = library.dtype(values) if library else values.dtype
-    if dtype.kind not in "biuf":
-        raise TypeError(f"weft holds real numbers, not {dtype}")
+    if dtype.kind not in "biufc":
+        raise TypeError(f"weft holds real and complex numbers, not {dtype}")
     return values
 
 
@@ -77,6 +106,8 @@ def host_array(values: ArrayLike) -> NDArray[Any]:
 def type_of_number(number: Number) -> DType:
     if isinstance(number, np.generic):
         return number.dtype
+    if isinstance(number, complex):
+        return COMPLEX128
     return BOOL if isinstance(number, bool) else INT64 if isinstance(number, int) else FLOAT64
 
 
@@ -92,10 +123,11 @@ def fits(number: Number, dtype: DType) -> bool:
     """Whether an integer is in the range of an integer type."""
     bits = 8 * dtype.itemsize
     least = -(1 << bits - 1) if dtype.kind == "i" else 0
-    return least <= int(number) < least + (1 << bits)
+    return least <= int(number.real) < least + (1 << bits)
 
 
 def check_conversion(given: DType, wanted: DType) -> None:
+    check_keeps_imaginary(given, wanted)
     if _RANKS[given.kind] > _RANKS[wanted.kind]:
         raise TypeError(f"{given} does not convert to {wanted} by itself; use astype")
 
@@ -126,7 +158,7 @@ def rounding(dtype: DType) -> DType:
 
 
 def floating(dtype: DType) -> DType:
-    return dtype if dtype.kind == "f" else FLOAT64
+    return dtype if dtype.kind in "fc" else FLOAT64
 
 
 def bitwise(dtype: DType) -> DType:

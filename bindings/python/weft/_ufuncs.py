@@ -56,7 +56,7 @@ def _power(terms: Terms[V]) -> V:
     dtype, exponent = dividing(type_of(terms)), terms[1]
     if not isinstance(exponent, VectorBase) and exponent == 2:
         return result(terms, apply(lambda a: lib.weft_mul(a, a), terms[:1], dtype))
-    if dtype.kind == "f":
+    if dtype.kind in "fc":
         return result(terms, apply(lib.weft_pow, terms, dtype))
     if _has_negatives(exponent):
         raise InvalidError("integers have no negative powers; make the base a float")
@@ -66,13 +66,13 @@ def _power(terms: Terms[V]) -> V:
 def _has_negatives(term: VectorBase | Number) -> bool:
     """Waits for a vector of signed integers."""
     if not isinstance(term, VectorBase):
-        return int(term) < 0
+        return int(term.real) < 0
     return term._dtype.kind == "i" and int(reduction(lib.weft_min, unchanged, [term])) < 0
 
 
 def _compare(call: Callable[..., Handle], holds: Holds, terms: Terms[V]) -> V:
     dtype = type_of(terms)
-    if dtype.kind == "f" and not (COMPARES_INTEGERS_EXACTLY and all(map(_is_integer, terms))):
+    if dtype.kind in "fc" and not (COMPARES_INTEGERS_EXACTLY and all(map(_is_integer, terms))):
         handle = apply(testing(call), terms, dtype)
     else:
         handle = _compare_integers(call, holds, terms, dtype)
@@ -80,7 +80,7 @@ def _compare(call: Callable[..., Handle], holds: Holds, terms: Terms[V]) -> V:
 
 
 def _is_integer(term: VectorBase | Number) -> bool:
-    return (term._dtype if isinstance(term, VectorBase) else type_of_number(term)).kind != "f"
+    return (term._dtype if isinstance(term, VectorBase) else type_of_number(term)).kind in "biu"
 
 
 def _compare_integers(
@@ -90,7 +90,7 @@ def _compare_integers(
     vectors = vectors_in(terms)
     if len(vectors) == 1:
         own = counting(vectors[0]._dtype)
-        sides = [0 if isinstance(term, VectorBase) else int(term) for term in terms]
+        sides = [0 if isinstance(term, VectorBase) else int(term.real) for term in terms]
         if all(fits(side, own) for side in sides):
             return apply(testing(call), terms, own)
         # The number is past the type's range, so each element compares with it as 0 does.
@@ -117,6 +117,7 @@ UFUNCS: dict[str, Callable[[Terms[Any]], Any]] = {
     "power": _power,
     "negative": partial(elementwise, lib.weft_neg, counting),
     "absolute": partial(elementwise, lib.weft_abs, unchanged),
+    "conjugate": partial(elementwise, lib.weft_conj, dividing),
     "less": partial(_compare, lib.weft_lt, operator.lt),
     "less_equal": partial(_compare, lib.weft_le, operator.le),
     "greater": partial(_compare, lib.weft_gt, operator.gt),

@@ -14,9 +14,11 @@ from ._types import DTYPES, DType
 from ._vector import Operand, Term, Vector, context_of, terms_of
 
 _DEFINITION = re.compile(r"\s*(\w+)\s+(\w+)\s*(\([^()]*\))\s*(\{.*\})\s*", re.DOTALL)
-_C_TYPES = {f"{dtype}_t": dtype for dtype in DTYPES.values() if dtype.kind != "f"} | {
+_C_TYPES = {f"{dtype}_t": dtype for dtype in DTYPES.values() if dtype.kind in "iu"} | {
     "double": DTYPES[_abi.Type.F64],
     "float": DTYPES[_abi.Type.F32],
+    "weft_c128": DTYPES[_abi.Type.C128],
+    "weft_c64": DTYPES[_abi.Type.C64],
     "int": DTYPES[_abi.Type.I32],
 }
 

@@ -25,9 +25,11 @@ from ._types import (
     BOOL,
     CODES,
     Number,
+    check_keeps_imaginary,
     counting,
     element_type,
     real_array,
+    real_type,
     unchanged,
 )
 from ._ufuncs import UFUNCS
@@ -69,7 +71,7 @@ def _comparison(name: str, on_host: Callable[[Any, Any], Any]) -> Binary:
 
 
 def _is_operand(value: object) -> bool:
-    kinds = Vector, int, float, np.generic, np.ndarray, list, tuple
+    kinds = Vector, int, float, complex, np.generic, np.ndarray, list, tuple
     return isinstance(value, kinds) or library_of(value) is not None
 
 
@@ -90,6 +92,7 @@ class Vector(VectorBase):
             return super()._upload(values, dtype, context)
         array = real_array(values)
         wanted = element_type(library.dtype(array) if dtype is None else dtype)
+        check_keeps_imaginary(library.dtype(array), wanted)
         return copied(cls, library, array, wanted, context)
 
     def __repr__(self) -> str:
@@ -128,6 +131,7 @@ class Vector(VectorBase):
     def astype(self, dtype: DTypeLike) -> Vector:
         """Converts as C does, but a float past an integer type's range gives the nearest end."""
         wanted = element_type(dtype)
+        check_keeps_imaginary(self._dtype, wanted)
         if wanted == BOOL:
             return predicate(lib.weft_ne, unchanged, terms_of(self, False))
         handle = self._perform(lambda: lib.weft_cast(self._handle, CODES[wanted]))
@@ -141,6 +145,45 @@ class Vector(VectorBase):
         self, key: SupportsIndex | slice | EllipsisType | Operand, value: Operand
     ) -> None:
         set_item(self, key, value)
+
+    # ---- Complex numbers ----
+
+    @property
+    def real(self) -> Vector:
+        """The real parts. Those of a complex vector are no view: assign to `real` itself."""
+        return self._part(lib.weft_real) if self._dtype.kind == "c" else self
+
+    @real.setter
+    def real(self, value: Operand) -> None:
+        self._set_parts(value, self.imag)
+
+    @property
+    def imag(self) -> Vector:
+        return self._part(lib.weft_imag)
+
+    @imag.setter
+    def imag(self, value: Operand) -> None:
+        if self._dtype.kind != "c":
+            raise TypeError(f"a vector of {self._dtype} has no imaginary parts to set")
+        self._set_parts(self.real, value)
+
+    def conj(self) -> Vector:
+        return elementwise(lib.weft_conj, unchanged, [self])
+
+    conjugate = conj
+
+    def _part(self, call: Callable[..., Any]) -> Vector:
+        """It is read-only, since NumPy's would pass a write on to the whole."""
+        part = elementwise(call, unchanged, [self])
+        part._readonly = True
+        return part
+
+    def _set_parts(self, re: Operand, im: Operand) -> None:
+        if self._dtype.kind != "c":
+            return assign(self, re)
+        dtype = real_type(self._dtype)
+        _, *terms = terms_of(self, re, im)
+        self._perform(lambda: assign(self, elementwise(lib.weft_complex, lambda _: dtype, terms)))
 
     # ---- Operators ----
 
@@ -279,11 +322,12 @@ class Vector(VectorBase):
         return out
 
     def dot(self, other: Operand) -> Vector:
+        """As NumPy's, it conjugates neither. weft.vdot conjugates the first."""
         if self._is_scalar or np.ndim(other) == 0:
             raise InvalidError("a dot product takes two vectors; multiply by a scalar with *")
         terms = terms_of(self, other)
-        total = reduction(lib.weft_dot, counting, terms)
-        return total if total._dtype.kind == "f" else total.astype(type_of(terms))
+        total = reduction(lib.weft_dotu, counting, terms)
+        return total if total._dtype.kind in "fc" else total.astype(type_of(terms))
 
     def norm(self) -> Vector:
         """The 2-norm, which neither overflows nor underflows on the way."""

@@ -19,7 +19,7 @@ __all__ = ["add", "galerkin", "multiply", "ordering", "scale", "select", "transp
 
 
 def add(
-    A: LinearMap, B: LinearMap, alpha: float = 1, beta: float = 1, *, out: Matrix | None = None
+    A: LinearMap, B: LinearMap, alpha: complex = 1, beta: complex = 1, *, out: Matrix | None = None
 ) -> Matrix:
     """alpha * A + beta * B."""
     return summed(alpha, A, beta, B, out)
@@ -43,7 +43,7 @@ def transpose(A: LinearMap, *, out: Matrix | None = None) -> Matrix:
 def scale(
     A: LinearMap, left: Operand = 1, right: Operand = 1, *, out: Matrix | None = None
 ) -> Matrix:
-    """diag(left) @ A @ diag(right), in A's type. A number scales all rows or columns alike."""
+    """diag(left) @ A @ diag(right), in A's precision. A number scales all rows or columns alike."""
     return scaled(left, A, right, out)
 
 
