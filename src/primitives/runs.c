@@ -38,7 +38,7 @@ weft_status wf_key_runs_find(wf_key_runs *runs, wf_pairs *pairs, wf_reducer redu
                           .chunk = wf_round_up(wf_ceil_div(count, MOST_CHUNKS), unit)};
     runs->chunks = wf_ceil_div(count, runs->chunk);
     bool widens = reducer == WF_REDUCE_SUM && wf_type_is_real(pairs->value_type);
-    runs->keys = wf_scratch_take(&runs->scratch, count, weft_type_size(pairs->key_type));
+    runs->keys = wf_scratch_take(&runs->scratch, count + 1, weft_type_size(pairs->key_type));
     runs->totals = wf_scratch_take(&runs->scratch, count,
                                    widens ? sizeof(double) : weft_type_size(pairs->value_type));
     runs->summaries = wf_scratch_take(&runs->scratch, runs->chunks, SUMMARY_BYTES);
