@@ -28,6 +28,9 @@ def test_numpy_sorts_and_searches_on_the_device(keys):
     ordered = np.sort(x)
     ordered[0] = 7
     assert (float(ordered[0]), float(x[0])) == (7, keys[0])
+    same(x.argsort(), keys.argsort(kind="stable"))
+    x.sort()
+    same(x, table)
 
 
 def test_unique_gives_all_that_numpy_does(keys):
@@ -69,6 +72,16 @@ def test_assignment_at_indices_and_through_masks(random):
         vector[vector > 1e9] += 1
         np.multiply.at(vector, [1, 1], 2)
     same(x, host)
+
+
+def test_complex_values_are_scattered_and_numpy_orders_them():
+    host = np.array([3, 1 + 2j, 2 - 1j])
+    z = weft.asvector(host)
+    for vector in z, host:
+        np.add.at(vector, [0, 2, 0], [1j, 2, 3j])
+        np.maximum.at(vector, [1, 2], 2)
+    same(z, host)
+    np.testing.assert_array_equal(np.sort(z), np.sort(host))
 
 
 def test_a_bad_assignment_leaves_the_vector_as_it_was():

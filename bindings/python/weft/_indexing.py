@@ -48,7 +48,8 @@ def apply_at(ufunc: np.ufunc, vector: VectorBase, key: Any, *values: Any) -> Non
     """ufunc.at, which meets an element as often as its index occurs."""
     name = "maximum" if ufunc is np.add and vector._dtype == BOOL else ufunc.__name__
     places = _key_on_device(vector, key) if _selects(key) and np.ndim(key) == 1 else None
-    if name not in _SCATTERS or places is None or places.dtype == BOOL:
+    is_on_device = name == "add" or (name in _SCATTERS and vector._dtype.kind != "c")
+    if not is_on_device or places is None or places.dtype == BOOL:
         elements = vector._download()
         on_host = [np.asarray(a) if isinstance(a, VectorBase) else a for a in (key, *values)]
         ufunc.at(elements, *on_host)

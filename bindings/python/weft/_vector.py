@@ -241,6 +241,13 @@ class Vector(VectorBase):
     ) -> Any:
         return dispatch(function, types, args, options)
 
+    def sort(self, axis: int = -1, **options: Any) -> None:
+        """In place, as an array's."""
+        assign(self, np.sort(self, axis, **options))
+
+    def argsort(self, axis: int = -1, **options: Any) -> Any:
+        return np.argsort(self, axis, **options)
+
     # ---- Reductions, which give scalars. np.sum(vector) and the like pass `axis` and `out`. ----
 
     def sum(self, *, axis: int | None = None, out: Vector | None = None) -> Vector:
