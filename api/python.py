@@ -10,7 +10,7 @@ from schema import Problem
 # The calls, by what the package does with the result, which a C type does not say.
 CALLS = {
     # Taken as it is.
-    "PLAIN": """error error_status version stream_is_recording keep vec_length vec_type precond_name
+    "PLAIN": """error error_status version stream_is_recording keep vec_length vec_columns vec_type precond_name
         csr_names_generator space_release""",
     # Raises unless it is WEFT_OK.
     "STATUS": """sort_by_key top_k reduce_by_key unique_counts scatter scatter_add scatter_min
@@ -20,18 +20,19 @@ CALLS = {
         linop_describe solver_set_tolerances solver_set_start_from_x solver_describe matrix_pack
         matrix_add matrix_multiply matrix_galerkin matrix_transpose matrix_scale matrix_select
         csr_load_parts matrix_adjoint matrix_add_complex
-        space_describe solver_get_iterate""",
+        space_describe solver_get_iterate assign_columns""",
     # The rest raise for NULL. These are not released.
     "BORROWED": "context_device current_stream matrix_real matrix_imag",
     # Released by the call for their type.
     "OWNED": """open event_create cuda_adopt_stream vec_zeros vec_from vec_wrap vec_copy vec_view
         vec_element csr_from_arrays matrix_to_csr matrix_create matrix_from_parts
         linop_create linop_preconditioner linop_from_solver solver_create solver_create_linop
-        vec_slice matrix_ordering linop_amg linop_direct linop_schur vec_zeros_in""",
+        vec_slice vec_reshape vec_row matrix_ordering linop_amg linop_direct linop_schur vec_zeros_in""",
     # Kept, and then owned.
     "EXPRESSION": """sort argsort lower_bound upper_bound bincount histogram
         literal literal_int literal_uint index cast neg abs floor ceil sqrt exp log sin
-        cos tan tanh erf not isfinite sum norm min max argmin argmax prefix_sum add sub mul div mod
+        cos tan tanh erf not isfinite sum norm min max argmin argmax prefix_sum
+        columns sum_across min_across max_across norm_across add sub mul div mod
         minimum maximum pow atan2 lt le gt ge eq ne and or dot gather filter fma select shift
         literal_complex complex conj real imag angle dotu
         map_list reduce reduce_commutative scan spmv spmv_transposed diagonal

@@ -67,7 +67,7 @@ weft_space *weft_mpi_space(weft_context *context, int64_t length, int64_t count)
 typedef struct movement {
     wf_group *group;
     weft_space_info space;
-    size_t size; /* of an element */
+    size_t size; /* of an element, or of a block's row */
     wf_rank_items in;
 } movement;
 
@@ -75,12 +75,12 @@ static weft_status begin(movement *m, wf_key key, weft_vec *vector, int root, co
     if (!weft_vec_space(vector))
         return weft_fail(WEFT_INVALID, "the vector is not distributed over ranks");
     wf_group_of_space(weft_vec_space(vector), &m->space);
-    m->size = weft_type_size(weft_vec_type(vector));
+    m->size = weft_type_size(weft_vec_type(vector)) * (size_t)weft_vec_columns(vector);
     if (root < 0 || root >= m->group->ranks)
         return weft_fail(WEFT_INVALID, "there is no rank %d of %d", root, m->group->ranks);
     if (root == m->group->rank && !host && m->space.length > 0)
         return weft_fail(WEFT_INVALID, "the root's host memory is NULL");
-    uint64_t what = wf_hash_next(wf_hash_next(key, m->space.key), weft_vec_type(vector));
+    uint64_t what = wf_hash_next(wf_hash_next(key + m->size, m->space.key), weft_vec_type(vector));
     return wf_group_begin(m->group, wf_hash_next(what, (uint64_t)root));
 }
 

@@ -224,7 +224,7 @@ def test_other_devices_take_host_memory_by_copy(device):
     "mistake, error, words",
     [
         (lambda: weft.from_dlpack([1.0]), TypeError, "asvector"),
-        (lambda: weft.from_dlpack(np.eye(2)), BufferError, "one dimension"),
+        (lambda: weft.from_dlpack(np.ones((2, 2, 2))), BufferError, "one dimension"),
         (lambda: weft.from_dlpack(np.zeros(2, np.float16)), BufferError, "no type"),
         (lambda: weft.from_dlpack(np.zeros(17, "u1")[1:].view("f8")), ValueError, "aligned"),
         (lambda: weft.zeros(1).__dlpack__(stream=5), ValueError, "no streams"),

@@ -217,7 +217,7 @@ def test_numpy_does_what_weft_lacks():
         (lambda x: x.sum(axis=1), ValueError, "no axis 1"),
         (lambda x: np.max(x, out=np.zeros(())), TypeError, "out"),
         (lambda x: x @ 2, ValueError, "two vectors"),
-        (lambda x: weft.zeros((2, 2)), ValueError, "one dimension"),
+        (lambda x: weft.zeros((2, 2, 2)), ValueError, "one dimension"),
         (lambda x: weft.zeros(2, context="host"), TypeError, "weft.Context"),
         (lambda x: x[::0], ValueError, "step"),
         (lambda x: x[[0.5]], IndexError, "integers"),
@@ -227,7 +227,7 @@ def test_numpy_does_what_weft_lacks():
         (lambda x: weft.zeros(2**64 + 1), ValueError, "size"),
         (lambda x: weft.zeros(2**50), MemoryError, "memory"),
         (lambda x: weft.zeros(1, "f2"), TypeError, "float16"),
-        (lambda x: weft.asvector([[1]]), ValueError, "one dimension"),
+        (lambda x: weft.asvector([[[1]]]), ValueError, "one dimension"),
         (lambda x: x + weft.zeros(3, context=weft.Context("host")), ValueError, "contexts"),
     ],
 )

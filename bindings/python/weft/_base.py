@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -23,12 +23,23 @@ from ._types import (
 
 T = TypeVar("T")
 
+MAX_COLUMNS = 256
+
+
+def check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) > 2 or (len(shape) == 2 and not 1 <= shape[1] <= MAX_COLUMNS):
+        raise InvalidError(
+            f"a vector has one dimension, or two with 1 to {MAX_COLUMNS} columns, "
+            f"and this has shape {shape}"
+        )
+
 
 class VectorBase:
     """The modules that Vector is built from work on this, and give results of its actual class."""
 
     __slots__ = (
         "__weakref__",
+        "_columns",
         "_context",
         "_dtype",
         "_handle",
@@ -45,6 +56,7 @@ class VectorBase:
         handle: Handle,
         *,
         is_scalar: bool = False,
+        is_2d: bool = False,
         is_bool: bool = False,
         is_widened: bool = False,
         memory: Memory | None = None,
@@ -53,6 +65,8 @@ class VectorBase:
         self._context, self._handle = context, handle
         self._dtype: DType = BOOL if is_bool else DTYPES[lib.weft_vec_type(handle)]
         self._is_scalar, self._readonly = is_scalar, readonly
+        columns = 1 if is_scalar else lib.weft_vec_columns(handle)
+        self._columns: int = columns if columns > 1 or (is_2d and not is_scalar) else 0
         self._is_widened = is_widened  # a scalar of doubles where NumPy has floats
         self._slice_of: tuple[VectorBase, int, int] | None = None  # with its start and its step
         self._memory = memory or Memory(writable=False)
@@ -60,8 +74,7 @@ class VectorBase:
     @classmethod
     def _upload(cls, values: Any, dtype: DTypeLike | None, context: Context) -> Self:
         array = host_array(values)
-        if array.ndim > 1:
-            raise InvalidError(f"a vector has one dimension, and this has shape {array.shape}")
+        check_shape(array.shape)
         wanted = element_type(array.dtype if dtype is None else dtype)
         check_keeps_imaginary(array.dtype, wanted)
         # Python's integers go straight to the wanted type, since the array may have rounded them.
@@ -72,7 +85,7 @@ class VectorBase:
             [], lambda: lib.weft_vec_from(context._handle, code, array.size, address)
         )
         vector = cls(context, handle, is_bool=wanted == BOOL, memory=Memory())
-        return vector if array.ndim else vector._element(0)
+        return vector.reshape(array.shape) if array.ndim else vector._element(0)
 
     # ---- Queries ----
 
@@ -90,11 +103,13 @@ class VectorBase:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        if self._columns:
+            return self.size // self._columns, self._columns
         return () if self._is_scalar else (self.size,)
 
     @property
     def ndim(self) -> int:
-        return 0 if self._is_scalar else 1
+        return 0 if self._is_scalar else 2 if self._columns else 1
 
     @property
     def readonly(self) -> bool:
@@ -103,7 +118,7 @@ class VectorBase:
     def __len__(self) -> int:
         if self._is_scalar:
             raise TypeError("a scalar has no length")
-        return self.size
+        return self.shape[0]
 
     # ---- Reading, which waits ----
 
@@ -154,6 +169,27 @@ class VectorBase:
     def __deepcopy__(self, memo: object) -> Self:
         return self.copy()
 
+    def reshape(self, *shape: int | tuple[int, ...]) -> Self:
+        """The same elements in one dimension or two: a view, unless they are strided."""
+        stand_in = np.broadcast_to(np.False_, self.shape)
+        wanted = stand_in.reshape(*cast(Any, shape)).shape
+        check_shape(wanted)
+        if wanted == self.shape:
+            return self
+        columns = wanted[1] if len(wanted) == 2 else 1
+        whole = self.copy() if self._slice_of and columns > 1 else self
+        handle = whole._variable()
+        if not wanted:
+            return whole._element(0)
+        if columns != max(self._columns, 1) or self._is_scalar:
+            handle = lib.weft_vec_reshape(handle, columns)
+        view = whole._like(handle, False, whole._memory)
+        view._columns, view._slice_of = columns if len(wanted) == 2 else 0, whole._slice_of
+        return view
+
+    def ravel(self) -> Self:
+        return self.reshape(self.size)
+
     def _element(self, index: int) -> Self:
         return self._like(lib.weft_vec_element(self._variable(), index), True, self._memory)
 
@@ -162,6 +198,7 @@ class VectorBase:
             self._context,
             handle,
             is_scalar=is_scalar,
+            is_2d=bool(self._columns),
             is_bool=self._dtype == BOOL,
             is_widened=self._is_widened,
             memory=memory,

@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 from . import _abi, _mpi
 from ._context import Context, Memory, context_or_default
 from ._errors import InvalidError
+from ._functions import widened
 from ._library import Handle, c_text, lib
 from ._matrix import Matrix
 from ._packed import Packed, describe
@@ -64,7 +65,7 @@ class DistributedMatrix(Matrix):
         """A vector that is split as the rows are. Its sums and norms are over all ranks."""
         with self._together():
             given = asvector(part, context=self.context)
-            vector = self._zeros(given.dtype)
+            vector = widened(self._zeros(given.dtype), given.shape[1:])
             vector[...] = given
             return vector
 

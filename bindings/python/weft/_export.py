@@ -22,7 +22,7 @@ class Loan(Finalised):
             "version": 3,
             "data": (address, vector.readonly),
             "shape": vector.shape,
-            "strides": None if step == 1 else (step * vector.dtype.itemsize,),
+            "strides": None if step == 1 else (step * vector.dtype.itemsize,) * vector.ndim,
             "typestr": vector.dtype.str,
         }
         context, loans = vector._context, vector._memory.loans

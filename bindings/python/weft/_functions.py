@@ -7,6 +7,7 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ._base import check_shape
 from ._context import Context, Memory, context_or_default
 from ._errors import InvalidError
 from ._library import c_count, lib
@@ -40,10 +41,21 @@ def length_of(size: Size) -> int:
 
 
 def zeros(size: Size, dtype: DTypeLike = np.float64, *, context: Context | None = None) -> Vector:
-    """A vector of zeros."""
+    """A vector of zeros, or for (rows, columns) a block."""
+    if isinstance(size, tuple) and len(size) == 2:
+        shape = c_count("size", size[0]), c_count("size", size[1])
+        check_shape(shape)
+        return zeros(shape[0] * shape[1], dtype, context=context).reshape(shape)
     home, wanted, length = context_or_default(context), element_type(dtype), length_of(size)
     handle = home._perform([], lambda: lib.weft_vec_zeros(home._handle, CODES[wanted], length))
     return Vector(home, handle, is_bool=wanted == BOOL, memory=Memory())
+
+
+def widened(vector: Vector, columns: tuple[int, ...]) -> Vector:
+    """For (k,), a block of k copies, split over the ranks as the vector is. For (), the vector."""
+    if not columns:
+        return vector
+    return (vector[:, None] + zeros(columns, vector.dtype, context=vector.context)).copy()
 
 
 def full(

@@ -66,7 +66,7 @@ def copied(kind: type[V], library: Library, array: Any, dtype: DType, context: C
     source = shared(kind, library, array, dtype, context)
     vector = source.copy()
     context.wait()
-    return vector if array.ndim else vector._element(0)
+    return vector.reshape(tuple(array.shape)) if array.ndim else vector._element(0)
 
 
 def in_kind_of(like: object, vector: VectorBase) -> Any:
@@ -82,6 +82,7 @@ def in_kind_of(like: object, vector: VectorBase) -> Any:
         return library.from_host(vector._download(), like)
     array = library.empty(vector.shape, vector.dtype, like)
     target = shared(VectorBase, library, array, vector.dtype, context)
+    target = target.reshape(vector.shape) if vector._columns else target
     context._perform(
         [target._memory, vector._memory], lambda: lib.weft_assign(target._handle, vector._handle)
     )

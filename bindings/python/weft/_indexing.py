@@ -12,7 +12,7 @@ import numpy as np
 from ._base import VectorBase
 from ._errors import InvalidError
 from ._library import lib
-from ._terms import V, choose, converted, perform, reduction, term_of
+from ._terms import V, broadcast, choose, converted, perform, reduction, term_of
 from ._types import (
     BOOL,
     CODES,
@@ -39,7 +39,7 @@ def set_item(vector: VectorBase, key: Any, value: Any) -> None:
     else:
         places = _key_on_device(vector, key)
         if places.dtype == BOOL:
-            vector._perform(lambda: _assign_where(vector, places, value))
+            vector._perform(lambda: assign_where(vector, places, value))
         else:
             _scatter(lib.weft_scatter, vector, places, value, _was_checked(key))
 
@@ -49,7 +49,7 @@ def apply_at(ufunc: np.ufunc, vector: VectorBase, key: Any, *values: Any) -> Non
     name = "maximum" if ufunc is np.add and vector._dtype == BOOL else ufunc.__name__
     places = _key_on_device(vector, key) if _selects(key) and np.ndim(key) == 1 else None
     is_on_device = name == "add" or (name in _SCATTERS and vector._dtype.kind != "c")
-    if not is_on_device or places is None or places.dtype == BOOL:
+    if not is_on_device or vector._columns or places is None or places.dtype == BOOL:
         elements = vector._download()
         on_host = [np.asarray(a) if isinstance(a, VectorBase) else a for a in (key, *values)]
         ufunc.at(elements, *on_host)
@@ -74,7 +74,9 @@ def assign(vector: VectorBase, value: Any) -> None:
         value = vector._upload(value, vector._dtype, vector._context)
     source = term_of(value, type(vector), vector._context)
     if isinstance(source, VectorBase) and source.shape not in ((), vector.shape):
-        raise InvalidError(f"cannot assign shape {source.shape} to shape {vector.shape}")
+        if not vector._columns or not _stretches(source.shape, vector.shape):
+            raise InvalidError(f"cannot assign shape {source.shape} to shape {vector.shape}")
+        source = broadcast([vector, source])[1]
     perform(
         [vector, source],
         lambda: lib.weft_assign(vector._variable(), converted(source, vector._dtype)),
@@ -117,7 +119,11 @@ def _values_for(vector: VectorBase, value: Any, count: int) -> Any:
     raise InvalidError(f"cannot assign shape {source.shape} to {count} elements")
 
 
-def _assign_where(vector: VectorBase, mask: VectorBase, value: Any) -> None:
+def _stretches(shape: tuple[int, ...], to: tuple[int, ...]) -> bool:
+    return all(given in (1, wanted) for given, wanted in zip(shape[::-1], to[::-1]))
+
+
+def assign_where(vector: VectorBase, mask: VectorBase, value: Any) -> None:
     if not mask._is_scalar:
         _check_mask(vector, mask)
     if np.ndim(value) == 0:
@@ -169,6 +175,8 @@ def _select(vector: V, key: V) -> V:
     _check_selection(vector, key)
     if key.dtype == BOOL:
         _check_mask(vector, key)
+    elif key._columns:
+        return _select(vector, key.ravel()).reshape(key.shape)
     call = lib.weft_filter if key.dtype == BOOL else lib.weft_gather
     return perform(
         [vector, key], lambda: vector._like(call(vector._handle, key._handle), key._is_scalar)

@@ -14,7 +14,7 @@ from . import _abi
 from ._callbacks import Operator
 from ._context import Context, Memory
 from ._errors import InvalidError
-from ._functions import arange, zeros
+from ._functions import arange, widened, zeros
 from ._library import (
     CALL_OPERATOR,
     Handle,
@@ -59,7 +59,7 @@ class LinearOperator:
             return times_array(self, self.matvec, x)
         if x.context is not self.context:
             raise InvalidError("the vector belongs to another context than the operator")
-        if x.shape != self.shape[1:]:
+        if x.shape[:1] != self.shape[1:]:
             raise InvalidError(f"an operator of shape {self.shape} cannot multiply {x.shape}")
         return perform([x], lambda: self._times(asvector(x, problem_type(self.dtype, x.dtype))))
 
@@ -73,7 +73,7 @@ class LinearOperator:
         elif not self.recordable:
             raise InvalidError("a recordable operator cannot apply one that is not recordable")
         stored = x if x._memory.writable else x.copy()  # C takes no expression
-        product = self._zeros(x.dtype)
+        product = widened(self._zeros(x.dtype), x.shape[1:])
         apply_with_callbacks(self._handle(x.dtype), stored._handle, product._variable())
         return product
 

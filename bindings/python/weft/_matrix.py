@@ -136,6 +136,8 @@ class LinearMap:
     rmatmat = rmatvec
 
     def __rmatmul__(self, x: Operand) -> Any:
+        if isinstance(x, Vector) and x.ndim == 2:
+            raise InvalidError("a block is multiplied from the left: A.T @ X")
         rows: Any = x if isinstance(x, Vector) else real_array(x)
         return self.T.matvec(rows) if rows.ndim < 2 else self.T.matvec(rows.T).T
 
@@ -150,7 +152,7 @@ class LinearMap:
         handle = self.context._perform(
             [x._memory], lambda: call(self._packed.of_type(dtype), converted(x, dtype))
         )
-        return Vector(self.context, handle)
+        return Vector(self.context, handle, is_2d=x.ndim == 2)
 
 
 class Matrix(LinearMap):

@@ -28,7 +28,8 @@ def dispatch(
     if not all(issubclass(kind, VectorBase | np.ndarray) for kind in types):
         return NotImplemented
     if function in FUNCTIONS:
-        answer = FUNCTIONS[function](*args, **options)
+        has_block = any(getattr(given, "_columns", 0) for given in (*args, *options.values()))
+        answer = NotImplemented if has_block else FUNCTIONS[function](*args, **options)
         if answer is not NotImplemented:
             return answer
         args = tuple(map(_on_host, args))

@@ -105,20 +105,51 @@ def perform(terms: Terms[VectorBase], action: Callable[[], T]) -> T:
     return vectors[0]._context._perform([vector._memory for vector in vectors], action)
 
 
+def broadcast(terms: Terms[V]) -> Terms[V]:
+    """Beside a block, a vector or a block of one row becomes C's row, which pairs with any."""
+    blocks = [term for term in terms if isinstance(term, VectorBase) and term._columns]
+    if not blocks:
+        return terms
+    shapes = [vector.shape for vector in vectors_in(terms)]
+    try:
+        rows = np.broadcast_shapes(*shapes)[0]
+    except ValueError:
+        raise InvalidError(f"the shapes {' and '.join(map(str, shapes))} do not fit") from None
+    return [_as_row(term) if _is_row(term, rows) else term for term in terms]  # type: ignore[type-var]
+
+
+def _is_row(term: VectorBase | Number, rows: int) -> bool:
+    return isinstance(term, VectorBase) and (term.ndim == 1 or term.shape[:1] == (1,) != (rows,))
+
+
+def _as_row(vector: V) -> V:
+    block = vector.reshape((1, vector.size))
+    return block._like(lib.weft_vec_row(block._variable(), 0), True, block._memory)
+
+
 def apply(call: Callable[..., Handle], terms: Terms[VectorBase], dtype: DType) -> Handle:
     """The call on the terms, each converted to `dtype`."""
-    return perform(terms, lambda: call(*[converted(term, dtype) for term in terms]))
+    paired = broadcast(terms)
+    return perform(paired, lambda: call(*[converted(term, dtype) for term in paired]))
 
 
 def result(terms: Terms[V], handle: Handle, is_bool: bool = False, *, reduced: bool = False) -> V:
     """What an operation on the terms gives. Unless they are `reduced`, it has their shape."""
     vectors = vectors_in(terms)
     is_scalar = reduced or all([vector._is_scalar for vector in vectors])
-    made = type(vectors[0])(vectors[0]._context, handle, is_scalar=is_scalar, is_bool=is_bool)
+    is_2d = any([vector._columns for vector in vectors])
+    first = vectors[0]
+    made = type(first)(first._context, handle, is_scalar=is_scalar, is_2d=is_2d, is_bool=is_bool)
     if is_scalar and made._dtype in (FLOAT64, COMPLEX128) and not _are_float64(terms):
         # Sums of float32 are float64, and yet x / x.norm() has the type of x.
         made._is_widened = _beside_vectors(terms) in SINGLES
-    return made
+    return _as_vector(made) if reduced and is_2d else made
+
+
+def _as_vector(row: V) -> V:
+    """C's row, with an element for each column of a block."""
+    stored = row.copy()
+    return stored._like(lib.weft_vec_reshape(stored._handle, 1), False, stored._memory)
 
 
 def elementwise(call: Callable[..., Handle], rule: Rule, terms: Terms[V]) -> V:

@@ -5,11 +5,13 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from . import _abi
 from ._errors import InvalidError
-from ._functions import zeros
+from ._functions import Size, zeros
 from ._library import Handle, c_text, lib
-from ._terms import converted, perform
+from ._terms import broadcast, converted, perform
 from ._types import DTYPES, DType
 from ._vector import Operand, Term, Vector, context_of, terms_of
 
@@ -91,18 +93,24 @@ class Function:
         return self._combine(lib.weft_scan, a, identity, is_scalar=False)
 
     def _map(self, terms: list[Term]) -> Vector | tuple[Vector, ...]:
-        handles = [converted(term, taken.dtype) for term, taken in zip(terms, self._inputs)]
-        operands = _array_of(handles)
         looped = [
             term
             for term, taken in zip(terms, self._inputs)
             if isinstance(term, Vector) and not term._is_scalar and not taken.is_table
         ]
-        context = context_of(terms)
+        paired = dict(zip(map(id, looped), broadcast(looped)))
+        handles = [
+            converted(term if taken.is_table else paired.get(id(term), term), taken.dtype)
+            for term, taken in zip(terms, self._inputs)
+        ]
+        operands, context = _array_of(handles), context_of(terms)
+        is_2d = any(term.ndim == 2 for term in looped)
         if len(self._outputs) < 2:
             handle = lib.weft_map_list(self._op, operands, len(handles))
-            return Vector(context, handle, is_scalar=not looped)
-        size = looped[0].size if looped else 1
+            return Vector(context, handle, is_scalar=not looped, is_2d=is_2d)
+        size: Size = looped[0].size if looped else 1
+        if is_2d:
+            size = np.broadcast_shapes(*[term.shape for term in looped])
         made = [zeros(size, dtype, context=context) for dtype in self._outputs]
         results = made if looped else [vector._element(0) for vector in made]
         destinations = _array_of([vector._handle for vector in results])
@@ -112,6 +120,8 @@ class Function:
     def _combine(
         self, call: Callable[..., Handle], a: Operand, identity: Operand, is_scalar: bool
     ) -> Vector:
+        if np.ndim(a) > 1:
+            raise InvalidError("a function reduces or accumulates a vector, not a block")
         terms = terms_of(identity, a)
         dtype = self._inputs[0].dtype
         handle = perform(terms, lambda: call(self._op, *[converted(t, dtype) for t in terms]))

@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _capsule
+from ._axes import over_axes
 from ._base import VectorBase
+from ._block_indexing import get_part, has_two_axes, set_part
 from ._context import Context, context_or_default, default_context
 from ._errors import Error, InvalidError
 from ._export import capsule_of, lend
@@ -35,6 +37,7 @@ from ._types import (
 from ._ufuncs import UFUNCS
 
 Operand: TypeAlias = "Vector | ArrayLike"
+Key: TypeAlias = "SupportsIndex | slice | EllipsisType | Operand | tuple[Any, ...] | None"
 Term: TypeAlias = "Vector | Number"
 Binary: TypeAlias = Callable[["Vector", Operand], "Vector"]
 
@@ -76,7 +79,8 @@ def _is_operand(value: object) -> bool:
 
 
 class Vector(VectorBase):
-    """Elements on a device, with NumPy's operators. One of shape () is a scalar on the device.
+    """Elements on a device, with NumPy's operators. One of shape () is a scalar on the device,
+    and one of shape (rows, columns), with at most 256 columns, is a block.
 
     Operations wait, and fuse into few kernels when a result is read. weft.asvector, weft.zeros
     and weft.from_dlpack make vectors.
@@ -88,7 +92,7 @@ class Vector(VectorBase):
     def _upload(cls, values: Any, dtype: DTypeLike | None, context: Context) -> Self:
         """An array that is on the context's device does not go through the host."""
         library = library_of(values)
-        if not library or library.device(values) != context.device or values.ndim > 1:
+        if not library or library.device(values) != context.device or values.ndim > 2:
             return super()._upload(values, dtype, context)
         array = real_array(values)
         wanted = element_type(library.dtype(array) if dtype is None else dtype)
@@ -135,16 +139,14 @@ class Vector(VectorBase):
         if wanted == BOOL:
             return predicate(lib.weft_ne, unchanged, terms_of(self, False))
         handle = self._perform(lambda: lib.weft_cast(self._handle, CODES[wanted]))
-        return Vector(self._context, handle, is_scalar=self._is_scalar)
+        return Vector(self._context, handle, is_scalar=self._is_scalar, is_2d=self.ndim == 2)
 
-    def __getitem__(self, key: SupportsIndex | slice | EllipsisType | Operand) -> Vector:
+    def __getitem__(self, key: Key) -> Vector:
         """A slice is a view. An index gives a scalar; indices or a mask give a new vector."""
-        return get_item(self, key)
+        return (get_part if has_two_axes(self, key) else get_item)(self, key)
 
-    def __setitem__(
-        self, key: SupportsIndex | slice | EllipsisType | Operand, value: Operand
-    ) -> None:
-        set_item(self, key, value)
+    def __setitem__(self, key: Key, value: Operand) -> None:
+        (set_part if has_two_axes(self, key) else set_item)(self, key, value)
 
     # ---- Complex numbers ----
 
@@ -250,42 +252,51 @@ class Vector(VectorBase):
 
     # ---- Reductions, which give scalars. np.sum(vector) and the like pass `axis` and `out`. ----
 
+    @over_axes
     def sum(self, *, axis: int | None = None, out: Vector | None = None) -> Vector:
         return self._reduce(axis, out, lambda: reduction(lib.weft_sum, counting, [self]))
 
+    @over_axes
     def min(self, *, axis: int | None = None, out: Vector | None = None) -> Vector:
         return self._reduce(
             axis, out, lambda: reduction(lib.weft_min, unchanged, [self._not_empty()])
         )
 
+    @over_axes
     def max(self, *, axis: int | None = None, out: Vector | None = None) -> Vector:
         return self._reduce(
             axis, out, lambda: reduction(lib.weft_max, unchanged, [self._not_empty()])
         )
 
+    @over_axes
     def argmin(self, *, axis: int | None = None, out: Vector | None = None) -> Vector:
         return self._reduce(
             axis, out, lambda: reduction(lib.weft_argmin, counting, [self._not_empty()])
         )
 
+    @over_axes
     def argmax(self, *, axis: int | None = None, out: Vector | None = None) -> Vector:
         return self._reduce(
             axis, out, lambda: reduction(lib.weft_argmax, counting, [self._not_empty()])
         )
 
+    @over_axes
     def any(self, *, axis: int | None = None, out: Vector | None = None) -> Vector:
         return self._reduce(
             axis, out, lambda: reduction(lib.weft_max, unchanged, [self.astype(BOOL)])
         )
 
+    @over_axes
     def all(self, *, axis: int | None = None, out: Vector | None = None) -> Vector:
         return self._reduce(axis, out, lambda: ~(~self.astype(BOOL)).any())
 
+    @over_axes
     def mean(
         self, *, axis: int | None = None, dtype: DTypeLike | None = None, out: Vector | None = None
     ) -> Vector:
         return self._reduce(axis, out, lambda: reduction(lib.weft_mean, counting, [self]), dtype)
 
+    @over_axes
     def var(
         self,
         *,
@@ -297,6 +308,7 @@ class Vector(VectorBase):
         """The variance, which stays accurate beside a large mean."""
         return self._reduce(axis, out, lambda: self._variance(ddof), dtype)
 
+    @over_axes
     def std(
         self,
         *,
@@ -332,13 +344,16 @@ class Vector(VectorBase):
         """As NumPy's, it conjugates neither. weft.vdot conjugates the first."""
         if self._is_scalar or np.ndim(other) == 0:
             raise InvalidError("a dot product takes two vectors; multiply by a scalar with *")
+        if self._columns or np.ndim(other) > 1:
+            raise InvalidError("a dot product takes two vectors; for blocks, (X * Y).sum(axis=0)")
         terms = terms_of(self, other)
         total = reduction(lib.weft_dotu, counting, terms)
         return total if total._dtype.kind in "fc" else total.astype(type_of(terms))
 
-    def norm(self) -> Vector:
+    @over_axes
+    def norm(self, *, axis: int | None = None) -> Vector:
         """The 2-norm, which neither overflows nor underflows on the way."""
-        return reduction(lib.weft_norm, counting, [self])
+        return self._reduce(axis, None, lambda: reduction(lib.weft_norm, counting, [self]))
 
     def _not_empty(self) -> Self:
         if self.size == 0:

@@ -49,6 +49,8 @@ static weft_status read_vector(const call *job, weft_vec *vector, wf_vector_oper
         return weft_fail(WEFT_INVALID, "%s needs vectors of the matrix's context", name);
     if (weft_vec_space(vector))
         return weft_fail(WEFT_UNSUPPORTED, "%s takes no distributed vector", name);
+    if (wf_vec_is_block(vector))
+        return weft_fail(WEFT_INVALID, "%s takes a vector, not a block", name);
     operand->type = weft_vec_type(vector);
     return wf_vec_materialise(vector, &operand->data);
 }

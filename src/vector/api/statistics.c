@@ -3,7 +3,7 @@
 #include "vector/distributed/communicator.h"
 
 static int64_t count_of(const wf_buffer *terms) {
-    return terms->space ? terms->space->info.length : terms->length;
+    return terms->space ? terms->space->info.length : wf_buffer_rows(terms);
 }
 
 static wf_buffer *divided(wf_call *call, wf_buffer *total, int64_t count) {
