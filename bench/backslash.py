@@ -38,7 +38,7 @@ class Outcome:
 
 
 def systems(names: list[str]) -> Iterator[tuple[str, Sparse]]:
-    """A file that holds no real square sparse matrix is left out."""
+    """A file that holds no square sparse matrix is left out."""
     for name in names:
         kind, _, side = name.partition(":")
         if kind in KINDS and not Path(name).exists():
@@ -48,8 +48,8 @@ def systems(names: list[str]) -> Iterator[tuple[str, Sparse]]:
         given = Path(name)
         for path in sorted(given.glob("*.mtx*")) if given.is_dir() else [given]:
             rows, cols, _, form, field, _ = scipy.io.mminfo(path)
-            if rows == cols and form == "coordinate" and field != "complex":
-                matrix = scipy.sparse.csr_matrix(scipy.io.mmread(path), dtype=float)
+            if rows == cols and form == "coordinate":
+                matrix = scipy.sparse.csr_matrix(scipy.io.mmread(path), dtype=complex if field == "complex" else float)
                 yield path.name.partition(".mtx")[0], matrix
 
 
@@ -68,7 +68,8 @@ def by_spsolve(matrix: Sparse, b: Array) -> tuple[Array, float, str]:
 
 def measure(solve: Callable[[Sparse, Array], Any], name: str, matrix: Sparse) -> Outcome:
     """The fastest of a few whole calls. None keeps anything of the matrix from the last."""
-    known = np.random.default_rng(1).normal(size=matrix.shape[0])
+    real, imaginary = np.random.default_rng(1).normal(size=(2, matrix.shape[0]))
+    known = real + 1j * imaginary if np.iscomplexobj(matrix) else real
     b = matrix @ known
     times: list[float] = []
     while len(times) < MOST_ROUNDS and sum(times) < SECONDS_A_SIDE:

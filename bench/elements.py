@@ -53,6 +53,11 @@ class Mesh:
     def stiffness(self) -> Array:
         return np.asarray(self.slopes @ self.slopes.transpose(0, 2, 1))
 
+    def mass(self) -> Array:
+        vertices = self.cells.shape[1]
+        local = (1 + np.eye(vertices)) / (vertices * (vertices + 1))
+        return np.broadcast_to(local, (len(self.cells), vertices, vertices))
+
 
 def held(matrix: Sparse, is_held: Array) -> Sparse:
     return matrix[~is_held][:, ~is_held]
@@ -147,6 +152,21 @@ def identity_rows(side: int) -> Sparse:
     return (matrix - walls @ matrix + walls).tocsr()
 
 
+def helmholtz(side: int) -> Sparse:
+    """Six wavelengths between walls that absorb them: complex symmetric, and indefinite."""
+    mesh, wavenumber = Mesh(side), 40
+    inside = mesh.assemble(mesh.stiffness() - wavenumber**2 * mesh.mass())
+    return (inside - scipy.sparse.diags(1j * wavenumber / side * mesh.walls)).tocsr()
+
+
+def eddy_currents(side: int) -> Sparse:
+    """A conducting ball in a cube, twenty skin depths across: complex symmetric."""
+    mesh = Mesh(side, 3)
+    conducts = np.linalg.norm(mesh.centres - 0.5, axis=1) < 0.3
+    local = mesh.stiffness() + 2e3j * conducts[:, None, None] * mesh.mass()
+    return held(mesh.assemble(local), mesh.walls)
+
+
 # Each with the side that gives some 60,000 rows.
 KINDS: dict[str, tuple[Callable[[int], Sparse], int]] = {
     make.__name__: (make, side)
@@ -160,5 +180,7 @@ KINDS: dict[str, tuple[Callable[[int], Sparse], int]] = {
         (neumann, 250),
         (penalty, 250),
         (identity_rows, 250),
+        (helmholtz, 250),
+        (eddy_currents, 36),
     ]
 }

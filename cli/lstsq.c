@@ -47,7 +47,7 @@ static weft_status fit(fitting *f) {
 static void report_as_json(const fitting *f) {
     const weft_solve_result *r = &f->result;
     json out = start_json_report(f->problem);
-    json_text(&out, "method", weft_method_name(r->method));
+    json_text(&out, "method", "lsmr");
     json_number(&out, "damping", f->problem->options->damping);
     json_flag(&out, "converged", r->converged);
     json_count(&out, "iterations", r->iterations);
@@ -67,7 +67,7 @@ static void report_for_people(const fitting *f) {
     const problem *p = f->problem;
     const weft_solve_result *r = &f->result;
     start_report(p);
-    report_line(p, "method", "%s", weft_method_name(r->method));
+    report_line(p, "method", "lsmr");
     if (r->iterations > 0)
         report_line(p, "solve", "%s, %s an iteration", time_phrase(f->seconds).text,
                     time_phrase(f->seconds / (double)r->iterations).text);

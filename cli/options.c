@@ -128,7 +128,7 @@ static const char *operation_choice(int index) {
 }
 
 static const char *method_choice(int index) {
-    return index == WEFT_METHOD_LSMR ? NULL : weft_method_name(index);
+    return weft_method_name(index);
 }
 
 static const char *precond_choice(int index) {

@@ -79,7 +79,7 @@ typedef enum weft_precond {
     WEFT_PRECOND_JACOBI,
     WEFT_PRECOND_AMG,
     WEFT_PRECOND_ILU,  /* incomplete LU, for any square matrix; see docs/incomplete.md */
-    WEFT_PRECOND_IC,   /* incomplete Cholesky, for a symmetric one whose diagonal has one sign */
+    WEFT_PRECOND_IC,   /* incomplete Cholesky: Hermitian with one sign, or complex symmetric */
     WEFT_PRECOND_SCHUR /* for saddle points; see weft_linop_schur */
 } weft_precond;
 
@@ -151,7 +151,8 @@ WEFT_API weft_status weft_linop_setup(weft_linop *op);
 WEFT_API weft_status weft_linop_update(weft_linop *op);
 
 /* out = op in, for two vectors that do not overlap. It updates an operator that was never set up or
- * whose matrix has new values, so do that before recording. A failure poisons `out`. */
+ * whose matrix has new values, so do that before recording. A real operator also takes two complex
+ * vectors of its precision, part by part. A failure poisons `out`. */
 WEFT_API weft_status weft_linop_apply(weft_linop *op, weft_vec *in, weft_vec *out);
 
 typedef struct weft_linop_info {

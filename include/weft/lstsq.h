@@ -21,7 +21,8 @@ typedef struct weft_lstsq_options {
 } weft_lstsq_options;
 
 /* Finds the x that minimises |b - A x|, by LSMR, and waits. Where many do, it is the shortest. `b`
- * has an element for each row and may be an expression, and x has one for each column. `options`
+ * has an element for each row and may be an expression, and x has one for each column. Both have
+ * the precision of A, and x is complex if A or b is. The result's methods stay auto. `options`
  * and `result` may be NULL; otherwise set their sizes first. Over ranks it is collective.
  *
  * After WEFT_OK, the result's `error` tells how far x can be trusted. Its `reason` is

@@ -11,9 +11,9 @@ typedef enum weft_method {
     WEFT_METHOD_CG,
     WEFT_METHOD_BICGSTAB,
     WEFT_METHOD_GMRES,
-    WEFT_METHOD_MINRES, /* for a symmetric A, with a definite preconditioner */
+    WEFT_METHOD_MINRES, /* for a Hermitian A, with a definite preconditioner */
     WEFT_METHOD_DIRECT, /* weft_linop_direct with iterative refinement, and no preconditioner */
-    WEFT_METHOD_LSMR    /* only in the result of weft_lstsq */
+    WEFT_METHOD_COCG    /* for a complex A that equals its transpose, as its preconditioner does */
 } weft_method;
 
 /* Why a solve ended. */
@@ -95,9 +95,10 @@ WEFT_API weft_status weft_solver_set_tolerances(weft_solver *solver, double tole
                                                 double absolute_tolerance, int64_t max_iterations);
 WEFT_API weft_status weft_solver_set_start_from_x(weft_solver *solver, bool start_from_x);
 
-/* Solves A x = b and waits. `b` may be an expression, or x itself. WEFT_OK means that the residual,
- * recomputed from x, meets the tolerance, or under the default tolerance that it is down to
- * rounding. The result's `error` and `reason` tell how far x can be trusted. After
+/* Solves A x = b and waits. `b` may be an expression, or x itself. Both have the precision of A,
+ * and x is complex if A, b or the preconditioner is; a real A stays real in memory. WEFT_OK means
+ * that the residual, recomputed from x, meets the tolerance, or under the default tolerance that it
+ * is down to rounding. The result's `error` and `reason` tell how far x can be trusted. After
  * WEFT_NOT_CONVERGED or WEFT_BREAKDOWN, x is the best iterate, and after a monitor's WEFT_STOPPED
  * the last; `result` describes it. Any other failure, such as WEFT_INVALID or a callback's, leaves
  * x as it was or poisoned. `result` may be NULL; otherwise set its size first. A solver runs one
@@ -130,7 +131,7 @@ WEFT_API weft_status weft_solver_describe(weft_solver *solver, weft_solver_info 
  * tolerance. That does not wait, and is recordable if the solver's operators are. */
 WEFT_API weft_linop *weft_linop_from_solver(weft_solver *solver, int32_t steps);
 
-/* "auto", "cg", "bicgstab", "gmres", "minres", "direct" or "lsmr"; NULL for any other value. */
+/* "auto", "cg", "bicgstab", "gmres", "minres", "direct" or "cocg"; NULL for any other value. */
 WEFT_API const char *weft_method_name(weft_method method);
 
 /* The constant's last words in lower case, such as "max_iterations"; NULL for any other value. */

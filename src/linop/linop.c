@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <weft/complex.h>
 
 #include "base/fpenv.h"
 #include "base/sized.h"
@@ -17,8 +18,9 @@ struct weft_linop {
     atomic_int owners;
     weft_linop_spec spec;
     weft_linop_info info;
-    int64_t in_length, out_length; /* of this rank's parts */
-    weft_vec *anchor;              /* empty; it keeps the context alive where no matrix does */
+    int64_t in_length, out_length;   /* of this rank's parts */
+    weft_vec *anchor;                /* empty; it keeps the context alive where no matrix does */
+    weft_vec *part_in, *part_out[2]; /* for a real operator's first complex vector on */
     bool is_set_up, is_updated;
     uint64_t matrix_updates; /* at the last numeric phase */
 };
@@ -59,7 +61,7 @@ static weft_status take_given_shape(weft_linop *op) {
         WF_TRY(weft_space_describe(spec->space, &whole));
     if (!whole.context)
         return wf_fail_null("the context");
-    if (spec->type != WEFT_F64 && spec->type != WEFT_F32)
+    if (weft_type_real(spec->type) != WEFT_F64 && weft_type_real(spec->type) != WEFT_F32)
         return weft_fail(WEFT_INVALID, "an operator works in double or float, not in %s",
                          weft_type_name(spec->type));
     if (whole.length < 0)
@@ -74,18 +76,18 @@ static weft_status take_given_shape(weft_linop *op) {
 }
 
 static weft_status check_vector(const weft_linop *op, weft_vec *vector, int64_t length,
-                                const char *name) {
+                                weft_type type, const char *name) {
     if (!vector)
         return wf_fail_null(name);
     WF_TRY(wf_check_stored(vector, name));
     if (weft_vec_context(vector) != op->info.context)
         return weft_fail(WEFT_INVALID, "%s belongs to another context than the operator", name);
-    if (weft_vec_type(vector) != op->info.type || weft_vec_rows(vector) != length)
+    if (weft_vec_type(vector) != type || weft_vec_rows(vector) != length)
         return weft_fail(WEFT_INVALID,
                          "%s has %" PRId64 " elements of %s, but the operator needs %" PRId64
                          " of %s",
-                         name, weft_vec_rows(vector), weft_type_name(weft_vec_type(vector)), length,
-                         weft_type_name(op->info.type));
+                         name, weft_vec_rows(vector), weft_type_name(weft_vec_type(vector)),
+                         length, weft_type_name(type));
     return WEFT_OK;
 }
 
@@ -96,8 +98,9 @@ static weft_status complete(weft_linop *op, bool is_product) {
     op->info.recordable = op->spec.recordable;
     op->info.takes_blocks = op->spec.takes_blocks;
     op->info.divisor = op->spec.divisor;
-    return op->spec.divisor ? check_vector(op, op->spec.divisor, op->out_length, "the divisor")
-                            : WEFT_OK;
+    return op->spec.divisor
+               ? check_vector(op, op->spec.divisor, op->out_length, op->info.type, "the divisor")
+               : WEFT_OK;
 }
 
 static void release_user(const weft_linop_spec *spec) {
@@ -159,6 +162,9 @@ void weft_linop_release(weft_linop *op) {
     weft_matrix_release(op->spec.matrix);
     weft_space_release(op->info.space);
     weft_vec_release(op->anchor);
+    weft_vec_release(op->part_in);
+    weft_vec_release(op->part_out[0]);
+    weft_vec_release(op->part_out[1]);
     free(op);
 }
 
@@ -251,9 +257,34 @@ weft_status weft_linop_setup(weft_linop *op) {
     return weft_linop_update(op);
 }
 
+static weft_status reserve_part(const weft_linop *op, weft_vec **part) {
+    const weft_linop_info *info = &op->info;
+    if (!*part)
+        *part = info->space ? weft_vec_zeros_in(info->space, info->type)
+                            : weft_vec_zeros(info->context, info->type, info->rows);
+    return *part ? WEFT_OK : weft_error_status();
+}
+
+/* A real operator on a complex vector. The flushes leave it the kernels that it has for real ones.
+ */
+static weft_status apply_to_parts(weft_linop *op, weft_vec *in, weft_vec *out) {
+    WF_TRY(reserve_part(op, &op->part_in));
+    for (int k = 0; k < 2; k++) {
+        WF_TRY(reserve_part(op, &op->part_out[k]));
+        WF_TRY(weft_assign(op->part_in, k ? weft_imag(in) : weft_real(in)));
+        WF_TRY(weft_flush(op->info.context));
+        WF_TRY(op->spec.apply(op->spec.user, op->part_in, op->part_out[k]));
+        WF_TRY(weft_flush(op->info.context));
+    }
+    return weft_assign(out, weft_complex(op->part_out[0], op->part_out[1]));
+}
+
 static weft_status apply(weft_linop *op, weft_vec *in, weft_vec *out) {
-    WF_TRY(check_vector(op, in, op->in_length, "the operator's input"));
-    WF_TRY(check_vector(op, out, op->out_length, "the operator's output"));
+    weft_type type = op->info.type;
+    if (in && weft_vec_length(in) >= 0 && weft_vec_type(in) == weft_type_complex(type))
+        type = weft_type_complex(type);
+    WF_TRY(check_vector(op, in, op->in_length, type, "the operator's input"));
+    WF_TRY(check_vector(op, out, op->out_length, type, "the operator's output"));
     if (in == out)
         return weft_fail(WEFT_INVALID, "an operator's input and output must be two vectors");
     if (weft_vec_columns(in) != weft_vec_columns(out))
@@ -261,7 +292,8 @@ static weft_status apply(weft_linop *op, weft_vec *in, weft_vec *out) {
                          weft_vec_columns(in), weft_vec_columns(out));
     WF_TRY(update(op, false));
     WF_PROGRAM_FPENV;
-    return op->spec.apply(op->spec.user, in, out);
+    bool takes_type = type == op->info.type || op->info.matrix;
+    return takes_type ? op->spec.apply(op->spec.user, in, out) : apply_to_parts(op, in, out);
 }
 
 weft_status weft_linop_apply(weft_linop *op, weft_vec *in, weft_vec *out) {

@@ -63,11 +63,11 @@ _Static_assert((int)SCALARS <= (int)WF_LSTSQ_SCALARS, "the workspace has room fo
 enum { FIRST_REPORT = 32, PRODUCTS_A_STEP = 2 };
 
 static weft_vec *times(const wf_lstsq *self, weft_vec *scalar, weft_vec *vector) {
-    return weft_mul(weft_cast(scalar, self->info.type), vector);
+    return weft_mul(weft_cast(scalar, self->real_type), vector);
 }
 
 static weft_vec *square(const wf_lstsq *self, weft_vec *vector) {
-    return weft_cast(weft_dot(vector, vector), self->scalar_type);
+    return weft_cast(wf_square(vector), self->scalar_type);
 }
 
 static weft_vec *length_of(weft_vec *a, weft_vec *b) {

@@ -32,7 +32,7 @@ static weft_status check_vector(const weft_matrix_info *info, weft_vec *vector, 
         return weft_fail(WEFT_INVALID, "%s was released or consumed", name);
     if (weft_vec_context(vector) != info->context)
         return weft_fail(WEFT_INVALID, "%s belongs to another context than the matrix", name);
-    if (weft_vec_type(vector) != info->type)
+    if (weft_type_real(weft_vec_type(vector)) != weft_type_real(info->type))
         return weft_fail(WEFT_INVALID, "the type of %s is %s, but the matrix's is %s", name,
                          weft_type_name(weft_vec_type(vector)), weft_type_name(info->type));
     if (weft_vec_space(vector) && !weft_space_matches(weft_vec_space(vector), space))
@@ -81,13 +81,19 @@ static weft_status check_call(wf_lstsq *work, weft_vec *b, weft_vec *x,
     WF_TRY(check_vector(&work->info, b, true));
     WF_TRY(check_vector(&work->info, x, false));
     WF_TRY(wf_check_stored(x, "x"));
+    work->type = weft_vec_type(x);
+    bool has_complex_a = weft_type_is_complex(work->info.type);
+    if (!weft_type_is_complex(work->type) &&
+        (has_complex_a || weft_type_is_complex(weft_vec_type(b))))
+        return weft_fail(WEFT_INVALID, "%s is complex, so x must be too",
+                         has_complex_a ? "A" : "the right-hand side");
     return read_options(work, options);
 }
 
 /* ---- The solve ---- */
 
 static bool is_double(const call *self) {
-    return self->work.info.type == WEFT_F64;
+    return self->work.real_type == WEFT_F64;
 }
 
 static weft_status normalise_b(call *self) {
@@ -215,8 +221,7 @@ weft_status weft_lstsq(weft_matrix *matrix, weft_vec *b, weft_vec *x,
     WF_DEFAULT_FPENV;
     double began = wf_seconds();
     call self = {.work = {.matrix = matrix, .info = {WEFT_INIT(weft_matrix_info)}},
-                 .result = {WEFT_INIT(weft_solve_result), .method = WEFT_METHOD_LSMR,
-                            .first_method = WEFT_METHOD_LSMR, .residual = 1, .error = 1}};
+                 .result = {WEFT_INIT(weft_solve_result), .residual = 1, .error = 1}};
     weft_status status = write_result(result, &self);
     if (status == WEFT_OK)
         status = check_call(&self.work, b, x, options);

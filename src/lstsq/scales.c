@@ -21,7 +21,7 @@ static weft_status fill_with_noise(const wf_lstsq *self, weft_vec *out, int seed
     weft_space *space = weft_vec_space(out);
     weft_vec *index = space ? weft_index_in(space, WEFT_U64)
                             : weft_index(self->info.context, WEFT_U64, weft_vec_length(out));
-    return wf_lstsq_set(self, out, wf_noise_at(index, seed, self->info.type));
+    return wf_lstsq_set(self, out, wf_noise_at(index, seed, self->real_type));
 }
 
 /* No square is taken, which could overflow or underflow. */
@@ -60,7 +60,7 @@ weft_status wf_lstsq_find_sizes(wf_lstsq *self, bool by_row) {
     wf_lstsq_sizes *sizes = by_row ? &self->rows : &self->cols;
     if (sizes->each)
         return WEFT_OK;
-    WF_TRY(wf_lstsq_reserve(self, by_row, &sizes->each));
+    WF_TRY(wf_lstsq_reserve_real(self, by_row, &sizes->each));
     WF_TRY(take_probes(self, by_row, 0, PROBES / 2));
     return wf_lstsq_is_uneven(sizes) ? take_probes(self, by_row, PROBES / 2, PROBES) : WEFT_OK;
 }
@@ -95,7 +95,7 @@ weft_status wf_lstsq_scale_columns(wf_lstsq *self) {
 }
 
 weft_status wf_lstsq_scale_rows(wf_lstsq *self) {
-    WF_TRY(wf_lstsq_reserve(self, true, &self->row_scale));
+    WF_TRY(wf_lstsq_reserve_real(self, true, &self->row_scale));
     WF_TRY(wf_lstsq_reserve(self, true, &self->weighted));
     self->scales_rows = true;
     self->greatest_scale = 1;

@@ -6,19 +6,27 @@
 #include "base/status.h"
 #include "base/util.h"
 
-weft_status wf_lstsq_reserve(const wf_lstsq *self, bool by_row, weft_vec **vector) {
+static weft_status reserve(const wf_lstsq *self, weft_type type, bool by_row, weft_vec **vector) {
     const weft_matrix_info *info = &self->info;
     weft_space *space = by_row ? info->row_space : info->col_space;
     if (!*vector)
-        *vector = space
-                      ? weft_vec_zeros_in(space, info->type)
-                      : weft_vec_zeros(info->context, info->type, by_row ? info->rows : info->cols);
+        *vector = space ? weft_vec_zeros_in(space, type)
+                        : weft_vec_zeros(info->context, type, by_row ? info->rows : info->cols);
     return *vector ? weft_flush(info->context) : weft_error_status();
+}
+
+weft_status wf_lstsq_reserve(const wf_lstsq *self, bool by_row, weft_vec **vector) {
+    return reserve(self, self->type, by_row, vector);
+}
+
+weft_status wf_lstsq_reserve_real(const wf_lstsq *self, bool by_row, weft_vec **vector) {
+    return reserve(self, self->real_type, by_row, vector);
 }
 
 weft_status wf_lstsq_equip(wf_lstsq *self) {
     weft_context *context = self->info.context;
-    bool is_double = self->info.type == WEFT_F64;
+    self->real_type = weft_type_real(self->type);
+    bool is_double = self->real_type == WEFT_F64;
     self->epsilon = is_double ? DBL_EPSILON : FLT_EPSILON;
     self->null_bound = is_double ? 1e-14 : 1e-6;
     self->scalar_type =
@@ -29,8 +37,8 @@ weft_status wf_lstsq_equip(wf_lstsq *self) {
             return weft_error_status();
     WF_TRY(wf_lstsq_reserve(self, true, &self->b));
     WF_TRY(wf_lstsq_reserve(self, true, &self->u));
-    weft_vec **by_column[] = {&self->z, &self->y,    &self->v,        &self->p,
-                              &self->h, &self->hbar, &self->col_scale};
+    weft_vec **by_column[] = {&self->z, &self->y, &self->v, &self->p, &self->h, &self->hbar};
+    WF_TRY(wf_lstsq_reserve_real(self, false, &self->col_scale));
     for (size_t i = 0; i < WF_COUNT(by_column); i++)
         WF_TRY(wf_lstsq_reserve(self, false, by_column[i]));
     return self->options.damping > 0 ? wf_lstsq_reserve(self, false, &self->w) : WEFT_OK;
@@ -49,7 +57,7 @@ void wf_lstsq_release(wf_lstsq *self) {
 }
 
 weft_vec *wf_lstsq_adjoint(const wf_lstsq *self, weft_vec *u) {
-    return weft_spmv_transposed(self->matrix, u);
+    return weft_spmv_adjoint(self->matrix, u);
 }
 
 weft_status wf_lstsq_set(const wf_lstsq *self, weft_vec *out, weft_vec *value) {

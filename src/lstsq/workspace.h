@@ -6,6 +6,7 @@
 #ifndef WEFT_LSTSQ_WORKSPACE_H
 #define WEFT_LSTSQ_WORKSPACE_H
 
+#include <weft/complex.h>
 #include <weft/lstsq.h>
 
 enum { WF_LSTSQ_SCALARS = 32 };
@@ -21,6 +22,7 @@ typedef struct wf_lstsq {
     weft_matrix *matrix;
     weft_matrix_info info;
     weft_lstsq_options options;
+    weft_type type, real_type; /* of x, and of the scales */
     weft_type scalar_type;
     double epsilon;
     double null_bound; /* a singular value under this share of the largest counts as zero */
@@ -54,12 +56,15 @@ typedef struct wf_lstsq_pass {
 
 /* ---- workspace.c ---- */
 
-/* For a `self` that has its matrix, info and options. Release it also after a failure. */
+/* For a `self` that has its matrix, info, type and options. Release it also after a failure. */
 weft_status wf_lstsq_equip(wf_lstsq *self);
 void wf_lstsq_release(wf_lstsq *self);
 
 /* Makes *vector, with an element for each row or for each column, unless it is there. */
 weft_status wf_lstsq_reserve(const wf_lstsq *self, bool by_row, weft_vec **vector);
+
+/* The same for sizes and scales, which are real. */
+weft_status wf_lstsq_reserve_real(const wf_lstsq *self, bool by_row, weft_vec **vector);
 
 /* The expression A'u. */
 weft_vec *wf_lstsq_adjoint(const wf_lstsq *self, weft_vec *u);

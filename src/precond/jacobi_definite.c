@@ -28,7 +28,7 @@ static weft_vec *zeros_for(const weft_matrix_info *info) {
 static weft_vec *noise_for(const weft_matrix_info *info, int seed) {
     weft_vec *index = info->row_space ? weft_index_in(info->row_space, WEFT_U64)
                                       : weft_index(info->context, WEFT_U64, info->rows);
-    return wf_noise_at(index, seed, info->type);
+    return wf_noise_at(index, seed, weft_type_real(info->type));
 }
 
 /* Each statement runs alone, so that the product takes the kernel that every solve has. */
@@ -46,7 +46,7 @@ static weft_status fill_zeros(const definite_jacobi *self, double weight, weft_v
         weft_vec *weights = weft_select(d, weft_div(1, weft_sqrt(d)), weight);
         WF_TRY(assign_alone(self, x, weft_mul(noise_for(&self->info, seed), weights)));
         WF_TRY(assign_alone(self, y, weft_spmv(self->matrix, x)));
-        WF_TRY(assign_alone(self, sum, weft_add(sum, weft_mul(y, y))));
+        WF_TRY(assign_alone(self, sum, weft_add(sum, weft_real(weft_mul(weft_conj(y), y)))));
     }
     weft_vec *mean = weft_div(sum, PROBES * NOISE_MEAN_SQUARE);
     if (weight == 0)

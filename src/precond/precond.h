@@ -3,6 +3,7 @@
 #ifndef WEFT_PRECOND_PRECOND_H
 #define WEFT_PRECOND_PRECOND_H
 
+#include <weft/complex.h>
 #include <weft/linop.h>
 
 /* Makes the operator, and leaves the work to its `setup` and `update`. */
@@ -31,8 +32,9 @@ typedef struct wf_incomplete_facts {
 /* Borrowed, and as of the last update. NULL for any other operator. */
 const wf_incomplete_facts *wf_incomplete_facts_of(const weft_linop *op);
 
-/* A bound on the host memory of their first attempt. Later ones are made only where they fit. */
-double wf_incomplete_bytes(int64_t rows, int64_t entries, bool is_cholesky);
+/* A bound on the host memory of their first attempt. Later ones are made only where they fit.
+ * `parts` is 2 for a complex matrix, and else 1. */
+double wf_incomplete_bytes(int64_t rows, int64_t entries, int parts, bool is_cholesky);
 
 /* Jacobi by the size of the diagonal, for MINRES. It takes a zero there too. */
 wf_precond_maker wf_make_definite_jacobi;
@@ -67,6 +69,21 @@ weft_status wf_check_diagonal(weft_matrix *matrix, weft_vec *diagonal, const cha
 /* Collective, for a distributed matrix. *obstacle is NULL, or says why multigrid should not be
  * tried unasked. */
 weft_status wf_amg_find_obstacle(weft_matrix *matrix, bool is_symmetric, const char **obstacle);
+
+/* ---- Multigrid and schur for a complex matrix ---- */
+
+/* The preconditioner that `make` gives for a real matrix which stands in for the complex one. It is
+ * Hermitian for a Hermitian matrix, and symmetric for a symmetric one, if `make`'s is symmetric. */
+typedef weft_linop *wf_hinted_maker(weft_matrix *matrix, const weft_hints *hints);
+weft_linop *wf_make_by_stand_in(weft_matrix *matrix, const weft_hints *hints,
+                                wf_hinted_maker *make);
+
+/* That real matrix, for the present values. NULL after a failure. */
+weft_matrix *wf_make_stand_in(weft_matrix *matrix);
+
+/* Collective. Where most rows have a sum that opposes their diagonal entry, as in a Helmholtz
+ * problem, *shift is the mean ratio of the two. Else it is 0. */
+weft_status wf_find_negative_shift(weft_matrix *matrix, double *shift);
 
 /* ---- The direct method ---- */
 

@@ -18,8 +18,8 @@ static const double GOAL_F32 = 1e-3, TOO_LARGE_F32 = 0.1;
  * Multigrid's coarse levels hold such parts, as far as the float of its cycle can tell. */
 static const double USUAL_SPREAD = 32, MULTIGRID_SPREAD = 1e4, MOST_DOUBT = 1e4;
 
-/* No trait shows a shift near an eigenvalue, or one part of several that is weakly held. So auto's
- * first solve with new values goes on to rounding, which proves the gain for later ones. */
+/* No trait shows how near a shift is to an eigenvalue, or one part of several that is weakly held.
+ * So the first solve with new values goes on to rounding, which proves the gain for later ones. */
 static const double DOUBT_OF_NEW_VALUES = 1e12;
 
 /* A loop is steady once so many updates in a row have each left the gain within this factor. Its
@@ -41,6 +41,8 @@ static const double FLOOR = 16, NOTHING_HIDES = 256;
 /* In units of eps: the image of a null vector, whose entries are rounded sums. */
 static const double NULL_IMAGE = 8;
 
+static const double MOST_ROWS = 0.6; /* rounded digits make half of the sums negative */
+
 /* For a draw that misses the worst direction. */
 static const double NOISE_MARGIN = 8;
 
@@ -55,7 +57,7 @@ bool wf_seeks_error(const weft_solver *solver) {
 }
 
 static double error_goal(const weft_solver *solver) {
-    return solver->type == WEFT_F64 ? GOAL_F64 : GOAL_F32;
+    return solver->real_type == WEFT_F64 ? GOAL_F64 : GOAL_F32;
 }
 
 static double doubt_of(const weft_solver *solver) {
@@ -65,12 +67,21 @@ static double doubt_of(const weft_solver *solver) {
     return fmin(fmax(solver->traits.spread / usual, 1), MOST_DOUBT);
 }
 
-/* A singular system has no digits to spare, and a start is there to save steps. */
+/* Coarse levels hold a part that is weakly held, so only a shift hides from them. Auto does not
+ * lean on that, since it may yet take another choice. */
+static bool leans_on_coarse_levels(const weft_solver *solver) {
+    return !solver->choice.is_open &&
+           (solver->precond == WEFT_PRECOND_AMG || solver->precond == WEFT_PRECOND_SCHUR);
+}
+
+/* A singular system has no digits to spare. An operator of the user's may be a new one each time,
+ * and its calls are the user's to count. */
 static bool may_prove_gain(const wf_run *run) {
     const weft_solver *solver = run->solver;
-    return wf_seeks_error(solver) && solver->choice.is_open && !run->start.x &&
-           !solver->traits.is_singular && solver->precond != WF_PRECOND_FACTORS &&
-           !solver->traits.constant_is_null;
+    bool is_built_in = solver->precond != WEFT_PRECOND_NONE || !solver->preconditioner;
+    return wf_seeks_error(solver) && solver->matrix && is_built_in && !solver->traits.is_singular &&
+           solver->precond != WF_PRECOND_FACTORS &&
+           (solver->traits.is_shifted || !leans_on_coarse_levels(solver));
 }
 
 static double change_of_values(const weft_solver *solver) {
@@ -94,20 +105,45 @@ static bool has_gain_to_prove(const wf_run *run) {
     return may_prove_gain(run) && proven_gain(run) == 0;
 }
 
+/* Auto proves it with b, which also gives x all its digits. A preconditioner by name takes only the
+ * steps that the error calls for, and leaves the proof to noise. */
+static bool proves_with_b(const wf_run *run) {
+    return run->solver->choice.is_open && has_gain_to_prove(run);
+}
+
 /* The doubt that a solve acts on. */
 static double caution_of(const wf_run *run) {
-    return has_gain_to_prove(run) ? DOUBT_OF_NEW_VALUES : doubt_of(run->solver);
+    return proves_with_b(run) ? DOUBT_OF_NEW_VALUES : doubt_of(run->solver);
 }
 
 bool wf_is_only_proving(const wf_run *run) {
-    return has_gain_to_prove(run) && wf_error_seems_small(run);
+    return proves_with_b(run) && wf_error_seems_small(run);
+}
+
+/* Incomplete factors hold a small block exactly, so their gain for noise has shown it. */
+weft_status wf_prove_with_noise(wf_run *run, bool *has_found_more) {
+    const weft_solver *solver = run->solver;
+    bool is_brief = proves_with_b(run);
+    *has_found_more = false;
+    if (!has_gain_to_prove(run) || run->has_solved_noise || run->stopped ||
+        !solver->has_default_limit || wf_serves_as_operator(solver) ||
+        (is_brief && wf_incomplete_facts_of(solver->preconditioner)))
+        return WEFT_OK;
+    double gain = 0;
+    run->has_solved_noise = true;
+    WF_TRY(wf_find_hidden_gain(run, is_brief, &gain));
+    *has_found_more = gain > STEADY_FACTOR * fmax(run->gain, run->best.gain);
+    if (*has_found_more)
+        run->gain = run->best.gain = gain;
+    return WEFT_OK;
 }
 
 static void note_proof(const wf_run *run) {
     weft_solver *solver = run->solver;
     wf_proof *proof = &solver->proof;
     double gain = solver->last_gain, before = proof->gain;
-    if (!may_prove_gain(run) || solver->traits.gain_is_proven || run->stopped || gain == 0)
+    if (!may_prove_gain(run) || solver->traits.gain_is_proven || run->stopped || gain == 0 ||
+        run->result.iterations == 0)
         return;
     bool is_alike = gain <= STEADY_FACTOR * before && before <= STEADY_FACTOR * gain;
     bool was_steady = is_steady(solver);
@@ -127,6 +163,13 @@ static weft_status probe_constant(weft_solver *solver) {
     double image = found.unit * found.equilibrated / found.size;
     solver->traits.constant_is_null = image <= NULL_IMAGE * solver->epsilon;
     solver->traits.constant_gain = solver->traits.constant_is_null ? 1 : 1 / image;
+    double negative_sums = 0;
+    if (leans_on_coarse_levels(solver) && !solver->traits.constant_is_null) {
+        weft_vec *sums = weft_real(wf_equilibrate(solver, solver->r)); /* r is their negative */
+        WF_TRY(weft_get(weft_sum(weft_gt(sums, NULL_IMAGE * solver->epsilon / found.unit)), 0,
+                        &negative_sums));
+    }
+    solver->traits.is_shifted = negative_sums > MOST_ROWS * (double)solver->length;
     return WEFT_OK;
 }
 
@@ -201,14 +244,17 @@ void wf_recall_gain(wf_run *run) {
     run->gain = run->start.x ? MEMORY * run->solver->last_gain : 0;
 }
 
+double wf_gain_of_cycle(const wf_run *run) {
+    double gain = sqrt(run->solver->seen[WF_GAIN]);
+    return run->solver->traits.row_scale ? gain : gain * (run->b.plain / run->b.equilibrated);
+}
+
 /* No cycle's gain is less than its step in x shows. The polynomials of cycles that were cut short
  * multiply, so their gains add. */
 void wf_add_gain(wf_run *run, const wf_cycle *cycle, wf_iterate *to) {
     const weft_solver *solver = run->solver;
     const wf_iterate *from = &cycle->from;
-    double own = sqrt(solver->seen[WF_GAIN]);
-    if (!solver->traits.row_scale)
-        own *= run->b.plain / run->b.equilibrated;
+    double own = wf_gain_of_cycle(run);
     double step = fabs(relative_size(run, to) - relative_size(run, from));
     double gain = fmax(own, step / from->residual.equilibrated);
     if (solver->precond == WF_PRECOND_FACTORS)
@@ -272,7 +318,7 @@ void wf_state_error(wf_run *run) {
         result->reason = WEFT_REASON_SINGULAR;
         result->error = solver->traits.constant_is_null ? result->error : INFINITY;
     } else if (result->converged && wf_seeks_error(solver) && is_measured &&
-               result->error > (solver->type == WEFT_F64 ? TOO_LARGE_F64 : TOO_LARGE_F32)) {
+               result->error > (solver->real_type == WEFT_F64 ? TOO_LARGE_F64 : TOO_LARGE_F32)) {
         result->reason = WEFT_REASON_ILL_CONDITIONED;
     }
 }

@@ -6,7 +6,7 @@
 #include "base/util.h"
 #include "solve/krylov.h"
 
-extern const wf_method wf_cg_fused, wf_cg_flexible, wf_bicgstab, wf_gmres, wf_minres,
+extern const wf_method wf_cg_fused, wf_cg_flexible, wf_bicgstab, wf_gmres, wf_minres, wf_cocg,
     wf_direct_method;
 
 static bool is_matrix_and_division(const weft_solver *solver) {
@@ -23,6 +23,7 @@ static const struct {
     {&wf_bicgstab, NULL},
     {&wf_gmres, NULL},
     {&wf_minres, NULL},
+    {&wf_cocg, NULL},
     {&wf_direct_method, NULL},
 };
 
@@ -33,30 +34,38 @@ const char *weft_method_name(weft_method method) {
         [WEFT_METHOD_AUTO] = "auto",         [WEFT_METHOD_CG] = "cg",
         [WEFT_METHOD_BICGSTAB] = "bicgstab", [WEFT_METHOD_GMRES] = "gmres",
         [WEFT_METHOD_MINRES] = "minres",     [WEFT_METHOD_DIRECT] = "direct",
-        [WEFT_METHOD_LSMR] = "lsmr"};
+        [WEFT_METHOD_COCG] = "cocg"};
     return (size_t)method < WF_COUNT(names) ? names[method] : NULL;
 }
 
-/* CG or MINRES that was asked for by name puts up with this much, such as a file's rounded digits
- * leave. */
+/* CG, COCG or MINRES that was asked for by name puts up with this much, such as a file's rounded
+ * digits leave. */
 static const double CG_MOST_ASYMMETRY = 1e-5;
 
 weft_status wf_check_method(weft_solver *solver) {
+    const char *kind = weft_type_is_complex(solver->matrix_type) ? "Hermitian" : "symmetric";
+    if (solver->options.method == WEFT_METHOD_COCG && solver->matrix &&
+        solver->traits.plain_asymmetry > CG_MOST_ASYMMETRY)
+        return weft_fail(WEFT_INVALID,
+                         "the matrix does not equal its transpose, and COCG needs one that does: "
+                         "use WEFT_METHOD_AUTO, WEFT_METHOD_BICGSTAB or WEFT_METHOD_GMRES");
     if (solver->options.method == WEFT_METHOD_MINRES && solver->matrix &&
         solver->traits.asymmetry > CG_MOST_ASYMMETRY)
         return weft_fail(WEFT_INVALID,
-                         "the matrix is not symmetric, and MINRES needs one that is: "
-                         "use WEFT_METHOD_AUTO, WEFT_METHOD_BICGSTAB or WEFT_METHOD_GMRES");
+                         "the matrix is not %s, and MINRES needs one that is: "
+                         "use WEFT_METHOD_AUTO, WEFT_METHOD_BICGSTAB or WEFT_METHOD_GMRES",
+                         kind);
     if (solver->options.method != WEFT_METHOD_CG || !solver->matrix)
         return WEFT_OK;
     if (solver->traits.asymmetry > CG_MOST_ASYMMETRY)
-        return weft_fail(WEFT_INVALID, "the matrix is not symmetric, and CG needs one that is "
-                                       "symmetric and positive definite: use WEFT_METHOD_AUTO, "
-                                       "WEFT_METHOD_BICGSTAB or WEFT_METHOD_GMRES");
+        return weft_fail(WEFT_INVALID,
+                         "the matrix is not %s, and CG needs one that is %s and positive definite: "
+                         "use WEFT_METHOD_AUTO, WEFT_METHOD_BICGSTAB or WEFT_METHOD_GMRES",
+                         kind, kind);
     if (solver->traits.least_diagonal >= 0)
         return WEFT_OK;
     int64_t row = 0;
-    WF_TRY(weft_get_int(weft_argmin(weft_diagonal(solver->matrix)), 0, &row));
+    WF_TRY(weft_get_int(weft_argmin(weft_real(weft_diagonal(solver->matrix))), 0, &row));
     return weft_fail(WEFT_INVALID,
                      "the diagonal is negative in row %" PRId64 " (counting from 1): the matrix is "
                      "not positive definite, which CG needs; use WEFT_METHOD_AUTO",
@@ -67,17 +76,26 @@ weft_status wf_check_method(weft_solver *solver) {
  * user has named, nothing says that it would be definite. */
 static weft_method method_for_indefinite(const weft_solver *solver) {
     bool suits_minres =
-        solver->choice.is_open && solver->precond == WEFT_PRECOND_JACOBI && wf_is_symmetric(solver);
+        solver->choice.is_open && solver->precond == WEFT_PRECOND_JACOBI && wf_is_hermitian(solver);
     return suits_minres ? WEFT_METHOD_MINRES : WEFT_METHOD_BICGSTAB;
+}
+
+/* Of the preconditioners that are applied, only these two are known to be symmetric. */
+static bool suits_cocg(const weft_solver *solver) {
+    return wf_is_complex_symmetric(solver) &&
+           (!solver->traits.calls_preconditioner || solver->precond == WEFT_PRECOND_AMG ||
+            solver->precond == WEFT_PRECOND_IC);
 }
 
 weft_method wf_first_method(const weft_solver *solver) {
     if (solver->options.method != WEFT_METHOD_AUTO)
         return solver->options.method;
     if (solver->precond == WEFT_PRECOND_SCHUR)
-        return wf_is_symmetric(solver) ? WEFT_METHOD_MINRES : WEFT_METHOD_GMRES;
+        return wf_is_hermitian(solver) ? WEFT_METHOD_MINRES : WEFT_METHOD_GMRES;
     if (solver->precond == WF_PRECOND_FACTORS)
         return WEFT_METHOD_DIRECT;
+    if (suits_cocg(solver))
+        return WEFT_METHOD_COCG;
     bool suits_cg = (wf_may_be_definite(solver) && !solver->traits.preconditioner_is_unsymmetric) ||
                     solver->traits.scaled_symmetry == WF_SYMMETRY_PROVEN;
     return suits_cg || solver->length == 0 ? WEFT_METHOD_CG : method_for_indefinite(solver);
@@ -91,7 +109,7 @@ weft_method wf_next_method(const weft_solver *solver, weft_method failed) {
         return WEFT_METHOD_AUTO;
     if (failed == WEFT_METHOD_CG)
         return method_for_indefinite(solver);
-    return failed == WEFT_METHOD_MINRES ? WEFT_METHOD_BICGSTAB : WEFT_METHOD_GMRES;
+    return failed == WEFT_METHOD_BICGSTAB ? WEFT_METHOD_GMRES : WEFT_METHOD_BICGSTAB;
 }
 
 /* With Jacobi, no step in the equilibrated norm depends on the scales of the rows. Where they are

@@ -31,6 +31,7 @@ static void explain_choice(const wf_choice *choice, wf_text *text) {
 static void explain_method(const weft_solver *solver, wf_text *text) {
     weft_method method = solver->last.method;
     const char *why = "";
+    bool is_complex = weft_type_is_complex(solver->matrix_type);
     if (method == WEFT_METHOD_DIRECT)
         why = "";
     else if (solver->precond == WF_PRECOND_FACTORS && method != WEFT_METHOD_AUTO)
@@ -42,9 +43,15 @@ static void explain_method(const weft_solver *solver, wf_text *text) {
     else if (method != WEFT_METHOD_AUTO && method != wf_first_method(solver))
         why = ", since the first one did not converge";
     else if (method == WEFT_METHOD_MINRES)
-        why = ", since A is symmetric, and may be indefinite";
+        why = is_complex ? ", since A is Hermitian, and may be indefinite"
+                         : ", since A is symmetric, and may be indefinite";
     else if (method == WEFT_METHOD_CG)
-        why = ", since A is symmetric with a diagonal of one sign";
+        why = is_complex ? ", since A is Hermitian with a diagonal of one sign"
+                         : ", since A is symmetric with a diagonal of one sign";
+    else if (method == WEFT_METHOD_COCG)
+        why = ", since A is complex symmetric";
+    else if (method != WEFT_METHOD_AUTO && is_complex)
+        why = ", since A or the preconditioner does not suit a symmetric method";
     else if (method != WEFT_METHOD_AUTO)
         why = ", since A is not symmetric, or its diagonal has both signs";
     wf_text_printf(text, "method: %s%s", weft_method_name(method), why);

@@ -51,7 +51,9 @@ static weft_status update(void *user, bool *rebuilt) {
     if (solver->length == 0)
         return WEFT_OK;
     wf_krylov *krylov = NULL;
-    weft_status status = wf_prepare(solver);
+    weft_status status = wf_use_type(solver, solver->matrix_type);
+    if (status == WEFT_OK)
+        status = wf_prepare(solver);
     if (status == WEFT_OK)
         status = wf_choose(solver, wf_first_method(solver), &krylov);
     solver->failed |= status != WEFT_OK;
@@ -129,7 +131,7 @@ weft_linop *weft_linop_from_solver(weft_solver *solver, int32_t steps) {
     return weft_linop_create(&(weft_linop_spec){
         WEFT_INIT(weft_linop_spec), .matrix = solver->given_matrix, .always_updates = true,
         .context = solver->context, .space = solver->space, .length = solver->length,
-        .type = solver->type, .recordable = steps > 0 && solver->is_recordable, .user = self,
+        .type = solver->matrix_type, .recordable = steps > 0 && solver->is_recordable, .user = self,
         .update = steps > 0 ? update : NULL, .apply = steps > 0 ? take_steps : solve,
         .release = release});
 }

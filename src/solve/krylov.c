@@ -7,14 +7,24 @@
 
 /* ---- The state ---- */
 
+weft_type wf_coefficient_type(const weft_solver *solver) {
+    return weft_type_is_complex(solver->type) ? weft_type_complex(solver->scalar_type)
+                                              : solver->scalar_type;
+}
+
 static weft_status make_scalars(wf_krylov *self) {
     const weft_solver *solver = self->solver;
     self->scalar = wf_calloc((size_t)self->method->scalars, sizeof *self->scalar);
     if (!self->scalar)
         return WEFT_NO_MEMORY;
+    int complex_count = weft_type_is_complex(solver->type) ? self->method->coefficients : 0;
     self->state = weft_vec_zeros(solver->context, solver->scalar_type, self->method->scalars);
+    if (complex_count > 0)
+        self->coefficients =
+            weft_vec_zeros(solver->context, wf_coefficient_type(solver), complex_count);
     for (int i = 0; i < self->method->scalars; i++)
-        if (!(self->scalar[i] = weft_vec_element(self->state, i)))
+        if (!(self->scalar[i] =
+                  weft_vec_element(i < complex_count ? self->coefficients : self->state, i)))
             return weft_error_status();
     return WEFT_OK;
 }
@@ -72,6 +82,7 @@ void wf_krylov_release(wf_krylov *self) {
         weft_vec_release(self->scalar[i]);
     free(self->scalar);
     weft_vec_release(self->state);
+    weft_vec_release(self->coefficients);
     free(self);
 }
 
@@ -110,22 +121,23 @@ weft_status wf_apply_divided(wf_krylov *self, weft_vec *in, weft_vec *out) {
 
 weft_vec *wf_times(const wf_krylov *self, weft_vec *scalar, weft_vec *v) {
     const weft_solver *solver = self->solver;
-    return weft_mul(solver->type == solver->scalar_type ? scalar : weft_cast(scalar, solver->type),
-                    v);
+    if (solver->real_type == solver->scalar_type || !scalar)
+        return weft_mul(scalar, v);
+    bool is_complex = weft_type_is_complex(weft_vec_type(scalar));
+    return weft_mul(weft_cast(scalar, is_complex ? solver->type : solver->real_type), v);
 }
 
 weft_vec *wf_times_guarded(const wf_krylov *self, weft_vec *scalar, weft_vec *v) {
     return weft_select(scalar, wf_times(self, scalar, v), 0);
 }
 
-weft_vec *wf_square(weft_vec *v) {
-    return weft_dot(v, v);
-}
-
 /* ---- The gain from the residual to the error ---- */
 
 /* The trace sums over all Ritz values, and is some ten times the reciprocal of the least. */
 static const double TRACE_SHARE = 0.25;
+
+/* The sum over all roots is well over the reciprocal of the least, unless they are few. */
+static const double SLOPE_SHARE = 0.1;
 
 bool wf_divides_by_scale(const wf_krylov *self) {
     return !self->form.calls_preconditioner && self->form.divisor == self->form.row_scale;
@@ -142,6 +154,11 @@ void wf_note_stretch(const wf_krylov *self, weft_vec *z, weft_vec *norm) {
 void wf_note_inverse(const wf_krylov *self, weft_vec *square) {
     weft_vec *const *s = self->solver->scalar;
     weft_assign(s[WF_GAIN], weft_select(s[WF_HALT], s[WF_GAIN], weft_mul(s[WF_STRETCH], square)));
+}
+
+void wf_follow_slope(const wf_krylov *self, weft_vec *slope, weft_vec *size) {
+    weft_assign(slope, weft_add(slope, weft_mul(size, SLOPE_SHARE)));
+    wf_note_inverse(self, weft_mul(slope, slope));
 }
 
 /* Gauss-Radau quadrature bounds the error by that of the least residual in the same space, whose
@@ -219,6 +236,12 @@ void wf_test_residual(const wf_krylov *self, weft_vec *size) {
         is_met = weft_and(is_met, weft_not(error_is_large(self, size)));
     wf_halt_if(self, weft_or(is_met, is_spent), WF_TARGET_MET);
     weft_vec_release(merit);
+}
+
+void wf_test_growth(const wf_krylov *self) {
+    double growth = 0.01 / self->solver->epsilon;
+    weft_vec *most = weft_mul(self->solver->scalar[WF_FIRST], growth * growth);
+    wf_halt_if(self, weft_gt(wf_equilibrated_norm(self), most), WF_DIVERGED);
 }
 
 /* When b is not in the range of a singular A, p tends to a null vector. */

@@ -32,7 +32,8 @@ typedef struct wf_krylov wf_krylov;
 
 typedef struct wf_method {
     weft_method name;
-    int scalars; /* that it needs beside the solver's */
+    int scalars;      /* that it needs beside the solver's */
+    int coefficients; /* the first so many of those are complex where the vectors are */
 
     /* The code of a step repeats after this many. With 0, each step has its own code, a cycle ends
      * after options.restart of them, and `finish` waits for the device. */
@@ -89,7 +90,7 @@ struct wf_krylov {
 
     weft_vec **vector;
     int vector_count;
-    weft_vec *state, **scalar;
+    weft_vec *state, *coefficients, **scalar;
     void *own;
 
     /* Each made when it is first needed. */
@@ -141,13 +142,13 @@ weft_vec *wf_in_norm(const wf_krylov *self, weft_vec *z);
 /* out = A in / D. */
 weft_status wf_apply_divided(wf_krylov *self, weft_vec *in, weft_vec *out);
 
-/* A scalar of scalar_type times a vector. The guarded one is 0 when the scalar is, whatever `v`
- * holds. */
+/* scalar_type, or its complex form where the vectors are complex. */
+weft_type wf_coefficient_type(const weft_solver *solver);
+
+/* A scalar of either of those types times a vector. The guarded one is 0 when the scalar is,
+ * whatever `v` holds. */
 weft_vec *wf_times(const wf_krylov *self, weft_vec *scalar, weft_vec *v);
 weft_vec *wf_times_guarded(const wf_krylov *self, weft_vec *scalar, weft_vec *v);
-
-/* The scalar v.v. */
-weft_vec *wf_square(weft_vec *v);
 
 /* Halts for `reason` if the scalar `condition` holds, unless the cycle has halted already. */
 void wf_halt_if(const wf_krylov *self, weft_vec *condition, wf_halt reason);
@@ -173,7 +174,12 @@ void wf_note_stretch(const wf_krylov *self, weft_vec *z, weft_vec *norm);
 /* Sets WF_GAIN while the cycle runs, from the squared norm of the inverse of A M. */
 void wf_note_inverse(const wf_krylov *self, weft_vec *square);
 
-/* That square for CG, from the scalars r.z and p.p/M and the trace of the inverse of its Lanczos
+/* y is a polynomial in A M, times r. Its value at zero is the sum of the reciprocals of the roots
+ * of the residual's polynomial, and so shows the least. This adds the size of a step's share in
+ * that to the scalar `slope`, since roots of both signs would cancel, and notes the inverse. */
+void wf_follow_slope(const wf_krylov *self, weft_vec *slope, weft_vec *size);
+
+/* The square for CG, from the scalars r.z and p.p/M and the trace of the inverse of its Lanczos
  * matrix, which is the sum of p.p/M over p.Ap. */
 weft_vec *wf_inverse_for_cg(weft_vec *trace, weft_vec *rz, weft_vec *pp);
 
@@ -181,6 +187,9 @@ weft_vec *wf_inverse_for_cg(weft_vec *trace, weft_vec *rz, weft_vec *pp);
  * WF_GAIN. `size` is a scalar near |y|^2, or NULL to leave the error to the host. If it is WF_SIZE,
  * a step whose progress is lost in rounding is not the best. */
 void wf_test_residual(const wf_krylov *self, weft_vec *size);
+
+/* Halts once the residual has grown so far that y has no correct digits. */
+void wf_test_growth(const wf_krylov *self);
 
 /* CG's test of a direction p: its curvature p.Ap, beside that of a typical vector of its length. */
 void wf_test_curvature(const wf_krylov *self, weft_vec *curvature, weft_vec *typical);

@@ -21,7 +21,7 @@ static weft_status take_tolerances(weft_solver *solver, double tolerance, double
     solver->has_default_tolerance = tolerance == 0;
     solver->has_default_limit = max_iterations == 0;
     if (tolerance == 0)
-        tolerance = solver->type == WEFT_F64 ? DEFAULT_TOLERANCE_F64 : DEFAULT_TOLERANCE_F32;
+        tolerance = solver->real_type == WEFT_F64 ? DEFAULT_TOLERANCE_F64 : DEFAULT_TOLERANCE_F32;
     if (max_iterations == 0)
         max_iterations =
             DEFAULT_ITERATIONS_A_ROW * wf_min(solver->length, INT64_MAX / DEFAULT_ITERATIONS_A_ROW);
@@ -34,8 +34,6 @@ static weft_status take_tolerances(weft_solver *solver, double tolerance, double
 static weft_status check_options(const weft_solver_options *options) {
     if (!weft_method_name(options->method))
         return weft_fail(WEFT_INVALID, "%d is not a weft_method", (int)options->method);
-    if (options->method == WEFT_METHOD_LSMR)
-        return weft_fail(WEFT_INVALID, "lsmr is no method of a solver: call weft_lstsq");
     if (!weft_precond_name(options->precond))
         return weft_fail(WEFT_INVALID, "%d is not a weft_precond", (int)options->precond);
     if (options->preconditioner.apply && options->preconditioner_linop)
@@ -63,7 +61,7 @@ weft_status wf_compare_options(const weft_solver *solver) {
     if (!solver->space)
         return WEFT_OK;
     const weft_solver_options *o = &solver->options;
-    double values[] = {solver->type,
+    double values[] = {solver->matrix_type,
                        o->method,
                        o->precond,
                        o->preconditioner.apply != NULL,

@@ -33,12 +33,13 @@ static weft_status check_shape(const weft_solver *solver) {
     WF_TRY(weft_linop_describe(solver->preconditioner, &info));
     if (info.context != solver->context)
         return weft_fail(WEFT_INVALID, "the preconditioner belongs to another context than A");
-    if (info.rows != solver->length || info.cols != solver->length || info.type != solver->type)
+    if (info.rows != solver->length || info.cols != solver->length ||
+        weft_type_real(info.type) != solver->real_type)
         return weft_fail(WEFT_INVALID,
                          "the preconditioner is %" PRId64 " by %" PRId64 " in %s, but A is %" PRId64
                          " by %" PRId64 " in %s",
                          info.rows, info.cols, weft_type_name(info.type), solver->length,
-                         solver->length, weft_type_name(solver->type));
+                         solver->length, weft_type_name(solver->matrix_type));
     if ((info.space || solver->space) && !weft_space_matches(info.space, solver->space))
         return weft_fail(WEFT_INVALID,
                          "the preconditioner is not distributed over the ranks as A is");
@@ -46,9 +47,10 @@ static weft_status check_shape(const weft_solver *solver) {
 }
 
 static wf_schur_form schur_form_for(weft_method method) {
-    return method == WEFT_METHOD_AUTO                                 ? WF_SCHUR_BY_MATRIX
-           : method == WEFT_METHOD_CG || method == WEFT_METHOD_MINRES ? WF_SCHUR_DIAGONAL
-                                                                      : WF_SCHUR_TRIANGULAR;
+    if (method == WEFT_METHOD_AUTO)
+        return WF_SCHUR_BY_MATRIX;
+    return method == WEFT_METHOD_BICGSTAB || method == WEFT_METHOD_GMRES ? WF_SCHUR_TRIANGULAR
+                                                                         : WF_SCHUR_DIAGONAL;
 }
 
 weft_linop *wf_make_preconditioner(const weft_solver *solver, weft_matrix *matrix,
@@ -78,13 +80,16 @@ const char *wf_choice_name(weft_precond precond) {
     return precond == WF_PRECOND_FACTORS ? "direct" : weft_precond_name(precond);
 }
 
-weft_status wf_precondition_r(weft_solver *solver) {
-    weft_vec *y = solver->y;
-    WF_TRY(wf_apply_preconditioner(solver, solver->r, y));
+weft_status wf_remove_null_constant(weft_solver *solver, weft_vec *v) {
     if (solver->traits.constant_is_null)
         weft_assign(
-            y, weft_sub(y, weft_cast(weft_div(weft_sum(y), (double)solver->length), solver->type)));
+            v, weft_sub(v, weft_cast(weft_div(weft_sum(v), (double)solver->length), solver->type)));
     return weft_flush(solver->context);
+}
+
+weft_status wf_precondition_r(weft_solver *solver) {
+    WF_TRY(wf_apply_preconditioner(solver, solver->r, solver->y));
+    return wf_remove_null_constant(solver, solver->y);
 }
 
 bool wf_factors_are_singular(const weft_solver *solver) {
@@ -149,11 +154,12 @@ weft_status wf_take_preconditioner(weft_solver *solver) {
         WF_TRY(take_factors(solver));
     } else if (options->preconditioner_linop || own->apply) {
         solver->preconditioner =
-            own->apply ? weft_linop_create(&(weft_linop_spec){
-                             WEFT_INIT(weft_linop_spec), .context = solver->context,
-                             .space = solver->space, .length = solver->length, .type = solver->type,
-                             .recordable = own->recordable, .user = own->user, .apply = own->apply})
-                       : weft_linop_retain(options->preconditioner_linop);
+            own->apply
+                ? weft_linop_create(&(weft_linop_spec){
+                      WEFT_INIT(weft_linop_spec), .context = solver->context,
+                      .space = solver->space, .length = solver->length, .type = solver->matrix_type,
+                      .recordable = own->recordable, .user = own->user, .apply = own->apply})
+                : weft_linop_retain(options->preconditioner_linop);
         WF_TRY(check_shape(solver));
     } else if (solver->matrix) {
         WF_TRY(take_builtin(solver));

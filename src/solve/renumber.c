@@ -98,9 +98,10 @@ weft_status wf_prepare_in_best_order(weft_solver *solver) {
 }
 
 weft_status wf_take_start(weft_solver *solver, weft_vec **x) {
-    const wf_new_order *self = &solver->new_order;
+    wf_new_order *self = &solver->new_order;
     if (!self->order)
         return WEFT_OK;
+    WF_TRY(wf_reserve_vector(solver, &self->start));
     WF_TRY(gather(solver, self->start, *x, self->order));
     *x = self->start;
     return WEFT_OK;
@@ -169,9 +170,11 @@ static weft_status move_start(wf_run *run, wf_cycle *cycle) {
 weft_status wf_renumber_midway(wf_run *run, wf_cycle *cycle, int64_t products, bool *renumbered) {
     weft_solver *solver = run->solver;
     weft_renumbered copy = {0};
-    /* Incomplete factors of the copy would be another operator, and cost a second set-up. */
+    /* Incomplete factors of the copy would be another operator, and cost a second set-up. And the
+     * vectors move through one of their own type. */
     bool stays = solver->new_order.order || solver->precond == WF_PRECOND_FACTORS ||
-                 wf_incomplete_facts_of(solver->preconditioner);
+                 wf_incomplete_facts_of(solver->preconditioner) ||
+                 solver->type != solver->matrix_type;
     WF_TRY(stays ? WEFT_OK : find_copy(solver, products, &copy));
     *renumbered = copy.matrix && is_equipped(solver, copy.matrix);
     if (!*renumbered)

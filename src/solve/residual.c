@@ -14,7 +14,15 @@ weft_vec *wf_row_index(const weft_solver *solver) {
 }
 
 weft_vec *wf_noise(const weft_solver *solver, int seed) {
-    return wf_noise_at(wf_row_index(solver), seed, solver->type);
+    return wf_noise_at(wf_row_index(solver), seed, solver->real_type);
+}
+
+weft_vec *wf_real_dot(weft_vec *a, weft_vec *b) {
+    return weft_real(weft_dot(a, b));
+}
+
+weft_vec *wf_square(weft_vec *v) {
+    return wf_real_dot(v, v);
 }
 
 weft_status wf_copy_vector(weft_solver *solver, weft_vec *to, weft_vec *from) {
@@ -42,14 +50,13 @@ void wf_normalise_residual(weft_solver *solver) {
     weft_vec_release(plain);
     weft_vec_release(equilibrated);
 
-    weft_assign(r, weft_div(r, weft_cast(weft_select(s[WF_UNIT], s[WF_UNIT], 1), solver->type)));
-    weft_assign(s[WF_PLAIN], weft_dot(r, r));
-    weft_vec *scaled = wf_equilibrate(solver, r);
-    weft_assign(s[WF_EQUILIBRATED], weft_dot(scaled, scaled));
+    weft_assign(r,
+                weft_div(r, weft_cast(weft_select(s[WF_UNIT], s[WF_UNIT], 1), solver->real_type)));
+    weft_assign(s[WF_PLAIN], wf_square(r));
+    weft_assign(s[WF_EQUILIBRATED], wf_square(wf_equilibrate(solver, r)));
 }
 
-/* r = b_factor b - r, normalised and measured. */
-static weft_status subtract_from_b(weft_solver *solver, double b_factor, wf_measurement *found) {
+weft_status wf_subtract_from_b(weft_solver *solver, double b_factor, wf_measurement *found) {
     weft_assign(solver->r, weft_sub(weft_mul(solver->b, b_factor), solver->r));
     wf_normalise_residual(solver);
     WF_TRY(wf_read_state(solver));
@@ -66,30 +73,31 @@ weft_status wf_measure(weft_solver *solver, weft_vec *base, double step, double 
     weft_vec *y = solver->y;
     /* b stands in for a base of zero, so that one kernel serves every case. */
     weft_vec *from = weft_mul(base ? base : solver->b, base ? 1 : 0);
-    weft_vec *factor = weft_keep(weft_constant(solver->context, solver->type, solver->count, step));
+    weft_vec *factor =
+        weft_keep(weft_constant(solver->context, solver->real_type, solver->count, step));
     weft_assign(y, weft_add(from, weft_select(factor, weft_mul(y, factor), 0)));
     weft_vec_release(factor);
     weft_assign(solver->scalar[SIZE], weft_norm(y));
     WF_TRY(wf_multiply(solver));
-    return subtract_from_b(solver, b_factor, found);
+    return wf_subtract_from_b(solver, b_factor, found);
 }
 
 weft_status wf_measure_right_hand_side(weft_solver *solver, wf_measurement *found) {
     weft_assign(solver->r, 0);
     WF_TRY(weft_flush(solver->context));
-    return subtract_from_b(solver, 1, found);
+    return wf_subtract_from_b(solver, 1, found);
 }
 
 weft_status wf_measure_rounding(weft_solver *solver, weft_vec *x, wf_measurement *found) {
     weft_assign(solver->y, weft_mul(weft_mul(x, solver->epsilon), wf_noise(solver, 0)));
     WF_TRY(wf_multiply(solver));
-    return subtract_from_b(solver, 0, found);
+    return wf_subtract_from_b(solver, 0, found);
 }
 
 weft_status wf_read_scalars(weft_vec *scalars, double *host) {
-    if (weft_vec_type(scalars) == WEFT_F64)
+    if (weft_type_real(weft_vec_type(scalars)) == WEFT_F64)
         return weft_read(scalars, host);
-    int64_t length = weft_vec_length(scalars);
+    int64_t length = weft_vec_length(scalars) * wf_parts_of(weft_vec_type(scalars));
     float *narrow = wf_malloc((size_t)length, sizeof *narrow);
     weft_status status = narrow ? weft_read(scalars, narrow) : WEFT_NO_MEMORY;
     for (int64_t i = 0; status == WEFT_OK && i < length; i++)
@@ -99,9 +107,9 @@ weft_status wf_read_scalars(weft_vec *scalars, double *host) {
 }
 
 weft_status wf_write_scalars(weft_vec *scalars, const double *host) {
-    if (weft_vec_type(scalars) == WEFT_F64)
+    if (weft_type_real(weft_vec_type(scalars)) == WEFT_F64)
         return weft_write(scalars, host);
-    int64_t length = weft_vec_length(scalars);
+    int64_t length = weft_vec_length(scalars) * wf_parts_of(weft_vec_type(scalars));
     float *narrow = wf_malloc((size_t)length, sizeof *narrow);
     if (!narrow)
         return WEFT_NO_MEMORY;

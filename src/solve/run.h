@@ -43,7 +43,7 @@ typedef struct wf_run {
     bool has_failed_in[2]; /* the present method, by form.is_equilibrated */
     wf_checkpoint pass;    /* where the last pass through the methods began */
     bool is_thorough;      /* this pass is not the brief one */
-    bool has_sought_null_vector, has_tried_cg;
+    bool has_sought_null_vector, has_tried_cg, has_solved_noise;
 
     int64_t method_began, next_checkpoint;
     int64_t limit;         /* on result.iterations */
@@ -118,6 +118,9 @@ weft_status wf_set_best_aside(wf_run *run);
 /* A solve that starts from x may take too few steps to find the gain, so it has the last one's. */
 void wf_recall_gain(wf_run *run);
 
+/* What the method has found, by the state that was read last. */
+double wf_gain_of_cycle(const wf_run *run);
+
 /* After a cycle, with the iterate that it gave. */
 void wf_add_gain(wf_run *run, const wf_cycle *cycle, wf_iterate *to);
 
@@ -135,6 +138,9 @@ bool wf_error_seems_small(const wf_run *run);
 /* Whether run->best would do, and the cycles go on only since the values are new. */
 bool wf_is_only_proving(const wf_run *run);
 
+/* Before a solve with new values ends. Where noise shows a far greater gain, it raises run's. */
+weft_status wf_prove_with_noise(wf_run *run, bool *has_found_more);
+
 /* The relative residual at which a solve that is worth weighing may be expected to end. */
 double wf_goal_expected(const wf_run *run);
 
@@ -143,6 +149,12 @@ weft_status wf_sharpen_gain(wf_run *run);
 
 /* Completes a verdict with the error of run->best. */
 void wf_state_error(wf_run *run);
+
+/* ---- hidden.c ---- */
+
+/* The gain that the present method shows on noise, in steps that are not counted; 0 if it does not
+ * converge, as on a singular system. A brief search finds only what is confined to a few rows. */
+weft_status wf_find_hidden_gain(wf_run *run, bool is_brief, double *gain);
 
 /* ---- verdict.c ---- */
 

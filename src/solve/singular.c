@@ -97,9 +97,12 @@ static weft_status remove_drift(search *s) {
     double terms = s->terms / s->found.size * drifted.size;
     WF_TRY(run_rounds(s, fmax(0.25 * residual / terms, solver->epsilon)));
 
-    double drift = 0;
+    weft_c128 share = {0, 0};
     weft_assign(solver->y, weft_div(s->d, s->found.size));
-    WF_TRY(weft_get(weft_dot(solver->y, change_in_x(run)), 0, &drift));
+    WF_TRY(weft_get_complex(weft_dot(solver->y, change_in_x(run)), 0, &share));
+    double drift = share.im == 0 ? share.re : weft_cabs(share);
+    if (share.im != 0)
+        weft_assign(solver->y, weft_mul(solver->y, weft_cscale(share, 1 / drift)));
     wf_measurement found = {0};
     WF_TRY(wf_measure(solver, drifted.x, -drift, 1, &found));
     wf_iterate rest = {drifted.x, wf_relative(run, &found), found.size, drifted.gain};
@@ -130,9 +133,9 @@ static weft_status has_curvature(weft_solver *solver, weft_vec *x, double size, 
     weft_vec *scale = solver->traits.row_scale ? solver->traits.row_scale : solver->uniform;
     weft_assign(solver->y, weft_div(x, size));
     WF_TRY(wf_multiply(solver));
-    WF_TRY(weft_get(
-        weft_div(weft_dot(solver->y, solver->r), weft_dot(solver->y, weft_mul(solver->y, scale))),
-        0, &quotient));
+    WF_TRY(weft_get(weft_div(wf_real_dot(solver->y, solver->r),
+                             wf_real_dot(solver->y, weft_mul(solver->y, scale))),
+                    0, &quotient));
     *has = fabs(quotient) > wf_null_bound(solver);
     return WEFT_OK;
 }
@@ -191,7 +194,8 @@ weft_status wf_check_regularity(wf_run *run, bool *is_regular, bool *is_singular
 /* The residual of an x that has drifted is mostly rounding, and says little. */
 weft_status wf_diagnose_singular(wf_run *run, bool *is_singular) {
     search s = {.run = run};
-    double bound = wf_null_bound(run->solver) * (run->solver->type == WEFT_F64 ? LENIENCE_F64 : 1);
+    double bound =
+        wf_null_bound(run->solver) * (run->solver->real_type == WEFT_F64 ? LENIENCE_F64 : 1);
     weft_status status = search_from_residual(&s, bound, is_singular);
     weft_vec_release(s.d);
     bool is_large = run->best.residual.equilibrated <= WF_DRIFT_GROWTH * run->rounding.equilibrated;

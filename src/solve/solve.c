@@ -90,8 +90,10 @@ static weft_status state_verdict(const wf_run *run) {
 
 /* The caller's pending statements start first. Fused with the copy, they would need a kernel that
  * no other solve has. */
-static weft_status take_right_hand_side(weft_solver *solver, weft_vec *b) {
-    weft_status status = weft_flush(solver->context);
+static weft_status take_right_hand_side(weft_solver *solver, weft_vec *b, weft_type type) {
+    weft_status status = wf_use_type(solver, type);
+    if (status == WEFT_OK)
+        status = weft_flush(solver->context);
     if (status == WEFT_OK)
         return wf_copy_vector(solver, solver->b, b);
     wf_use_up(b);
@@ -166,7 +168,7 @@ static weft_status deliver(wf_run *run, weft_vec *x) {
 
 /* A status other than WEFT_OK is that of a failed call, not a verdict. */
 static weft_status solve(wf_run *run, weft_vec *b, weft_vec *x) {
-    WF_TRY(take_right_hand_side(run->solver, b));
+    WF_TRY(take_right_hand_side(run->solver, b, weft_vec_type(x)));
     WF_TRY(start(run, x));
     if (run->result.reason == WEFT_REASON_NONE)
         WF_TRY(wf_iterate_to_verdict(run));
@@ -182,9 +184,10 @@ static weft_status check_vector(const weft_solver *solver, weft_vec *vector, con
         return weft_fail(WEFT_INVALID, "%s was released or consumed", name);
     if (weft_vec_context(vector) != solver->context)
         return weft_fail(WEFT_INVALID, "%s belongs to another context than the solver", name);
-    if (weft_vec_type(vector) != solver->type)
+    if (weft_type_real(weft_vec_type(vector)) != solver->real_type)
         return weft_fail(WEFT_INVALID, "the type of %s is %s, but the solver's is %s", name,
-                         weft_type_name(weft_vec_type(vector)), weft_type_name(solver->type));
+                         weft_type_name(weft_vec_type(vector)),
+                         weft_type_name(solver->matrix_type));
     if (weft_vec_space(vector) && !weft_space_matches(weft_vec_space(vector), solver->space))
         return weft_fail(WEFT_INVALID, "%s is not distributed over the ranks as the system is",
                          name);
@@ -192,6 +195,17 @@ static weft_status check_vector(const weft_solver *solver, weft_vec *vector, con
         return weft_fail(WEFT_INVALID,
                          "%s has length %" PRId64 ", but the system has %" PRId64 " rows%s", name,
                          length, solver->count, solver->space ? " on this rank" : "");
+    return WEFT_OK;
+}
+
+static weft_status check_kind_of_x(const weft_solver *solver, weft_vec *b, weft_vec *x) {
+    const char *cause = weft_type_is_complex(solver->matrix_type) ? "A"
+                        : weft_type_is_complex(weft_vec_type(b))  ? "the right-hand side"
+                        : weft_type_is_complex(wf_preconditioner_info(solver).type)
+                            ? "the preconditioner"
+                            : NULL;
+    if (cause && !weft_type_is_complex(weft_vec_type(x)))
+        return weft_fail(WEFT_INVALID, "%s is complex, so x must be too", cause);
     return WEFT_OK;
 }
 
@@ -215,6 +229,7 @@ static weft_status check_call(const weft_solver *solver, weft_vec *b, weft_vec *
         return refuse_recording(stream);
     WF_TRY(check_vector(solver, b, "the right-hand side"));
     WF_TRY(check_vector(solver, x, "x"));
+    WF_TRY(check_kind_of_x(solver, b, x));
     return wf_check_stored(x, "x");
 }
 

@@ -17,12 +17,36 @@ static weft_status made(weft_vec **slot, weft_vec *vector) {
     return vector ? WEFT_OK : wf_fail_null("a solver's vector");
 }
 
-weft_status wf_reserve_vector(weft_solver *solver, weft_vec **slot) {
+static weft_status reserve(const weft_solver *solver, weft_type type, weft_vec **slot) {
     if (*slot)
         return WEFT_OK;
-    return made(slot, solver->space
-                          ? weft_vec_zeros_in(solver->space, solver->type)
-                          : weft_vec_zeros(solver->context, solver->type, solver->length));
+    return made(slot, solver->space ? weft_vec_zeros_in(solver->space, type)
+                                    : weft_vec_zeros(solver->context, type, solver->length));
+}
+
+weft_status wf_reserve_vector(weft_solver *solver, weft_vec **slot) {
+    return reserve(solver, solver->type, slot);
+}
+
+weft_status wf_reserve_scale(weft_solver *solver, weft_vec **slot) {
+    return reserve(solver, solver->matrix_type, slot);
+}
+
+weft_status wf_use_type(weft_solver *solver, weft_type type) {
+    if (type != solver->type) {
+        weft_vec **slots[] = {&solver->b,        &solver->r,        &solver->y,
+                              &solver->spare[0], &solver->spare[1], &solver->new_order.start};
+        wf_release_methods(solver);
+        wf_forget_recordings(solver);
+        for (size_t i = 0; i < WF_COUNT(slots); i++) {
+            weft_vec_release(*slots[i]);
+            *slots[i] = NULL;
+        }
+        solver->type = type;
+    }
+    WF_TRY(wf_reserve_vector(solver, &solver->b));
+    WF_TRY(wf_reserve_vector(solver, &solver->r));
+    return wf_reserve_vector(solver, &solver->y);
 }
 
 wf_vector_list wf_system_vectors(const weft_solver *solver) {
@@ -31,14 +55,12 @@ wf_vector_list wf_system_vectors(const weft_solver *solver) {
 }
 
 static weft_status make_vectors(weft_solver *solver) {
-    WF_TRY(wf_reserve_vector(solver, &solver->b));
-    WF_TRY(wf_reserve_vector(solver, &solver->r));
-    WF_TRY(wf_reserve_vector(solver, &solver->y));
+    WF_TRY(wf_use_type(solver, solver->matrix_type));
     WF_TRY(made(&solver->state, weft_vec_zeros(solver->context, solver->scalar_type, WF_SCALARS)));
     for (int i = 0; i < WF_SCALARS; i++)
         WF_TRY(made(&solver->scalar[i], weft_vec_element(solver->state, i)));
-    WF_TRY(made(&solver->uniform, weft_scalar(solver->context, solver->type, 1)));
-    return made(&solver->uniform_inverse, weft_scalar(solver->context, solver->type, 1));
+    WF_TRY(made(&solver->uniform, weft_scalar(solver->context, solver->real_type, 1)));
+    return made(&solver->uniform_inverse, weft_scalar(solver->context, solver->real_type, 1));
 }
 
 static weft_status check_matrix(weft_solver *solver) {
@@ -63,18 +85,21 @@ static weft_status take_operator(weft_solver *solver, weft_linop *op) {
     weft_space_info part = {WEFT_INIT(weft_space_info), .count = info.rows};
     WF_TRY(info.space ? weft_space_describe(info.space, &part) : WEFT_OK);
     bool has_fp64 = weft_context_device(info.context)->capabilities & WEFT_CAN_FP64;
-    *solver = (weft_solver){.owners = 1,
-                            .op = weft_linop_retain(op),
-                            .context = info.context,
-                            .type = info.type,
-                            .scalar_type = has_fp64 ? WEFT_F64 : WEFT_F32,
-                            .length = info.rows,
-                            .space = info.space,
-                            .count = part.count,
-                            .matrix = info.matrix,
-                            .given_matrix = info.matrix,
-                            .epsilon = info.type == WEFT_F64 ? DBL_EPSILON : FLT_EPSILON,
-                            .op_is_recordable = info.recordable};
+    *solver =
+        (weft_solver){.owners = 1,
+                      .op = weft_linop_retain(op),
+                      .context = info.context,
+                      .matrix_type = info.type,
+                      .type = info.type,
+                      .real_type = weft_type_real(info.type),
+                      .scalar_type = has_fp64 ? WEFT_F64 : WEFT_F32,
+                      .length = info.rows,
+                      .space = info.space,
+                      .count = part.count,
+                      .matrix = info.matrix,
+                      .given_matrix = info.matrix,
+                      .epsilon = weft_type_real(info.type) == WEFT_F64 ? DBL_EPSILON : FLT_EPSILON,
+                      .op_is_recordable = info.recordable};
     return solver->matrix ? check_matrix(solver) : WEFT_OK;
 }
 

@@ -45,7 +45,7 @@ enum {
 
     WF_UNIT,    /* by which r was divided */
     WF_SCRATCH, /* the first of those that a file outside a cycle names for itself */
-    WF_SCALARS = WF_SCRATCH + 12
+    WF_SCALARS = WF_SCRATCH + 16
 };
 
 /* Whether A, unsymmetric as it stands, is a symmetric matrix with scaled rows. */
@@ -61,23 +61,30 @@ typedef struct wf_traits {
     bool known;
     uint64_t updates;         /* of the matrix and the divisor, at that time */
     uint64_t probed_revision; /* of the preconditioner, when its symmetry was probed */
-    double asymmetry;         /* about |A - transpose(A)| / |A| */
-    int sign;                 /* 1 or -1 when the diagonal has only that sign, else 0 */
-    double least_diagonal;    /* of a matrix */
-    double spread;            /* the largest scale of a row over the smallest */
-    bool is_badly_scaled;     /* the spread is enough to stall a method */
-    bool columns_are_scaled;  /* and it comes from the units of x, not from those of the rows */
-    bool scale_is_diagonal;   /* and not a size that comes from noise */
-    double rounding;          /* |x| times this is under what rounding x does to r / W; may be 0 */
-    double constant_gain;     /* |1| / |A 1 / W|; 0 until wf_probe_gains, as is the next */
-    double noise_gain;        /* |M r| / |r / W| for a built-in M that is applied, and noise */
-    double fingerprint;       /* a random sum of the scaled entries, which tells a change's size */
-    bool gain_is_proven;      /* wf_proof's, for these values */
-    bool is_singular;         /* by factors that auto has left, or by a drift of x */
-    weft_vec *row_scale;      /* W, borrowed; NULL when all rows have the scale `uniform` */
-    weft_vec *divisor; /* the preconditioner's, borrowed; NULL when it is constant, or none */
+    double asymmetry;         /* about |A - adjoint(A)| / |A| */
+    double plain_asymmetry;   /* the same with the transpose */
+    double negative_shift;    /* wf_find_negative_shift's, of a complex matrix; else 0 */
+
+    /* 1 or -1 when the diagonal has only that sign, else 0. A complex one has that of its real
+     * part, or unless A is Hermitian that of its imaginary part. */
+    int sign;
+    double least_diagonal;   /* of a matrix */
+    double spread;           /* the largest scale of a row over the smallest */
+    bool is_badly_scaled;    /* the spread is enough to stall a method */
+    bool columns_are_scaled; /* and it comes from the units of x, not from those of the rows */
+    bool scale_is_diagonal;  /* and not a size that comes from noise */
+    double rounding;         /* |x| times this is under what rounding x does to r / W; may be 0 */
+    double constant_gain;    /* |1| / |A 1 / W|; 0 until wf_probe_gains, as is the next */
+    double noise_gain;       /* |M r| / |r / W| for a built-in M that is applied, and noise */
+    double fingerprint;      /* a random sum of the scaled entries, which tells a change's size */
+    bool gain_is_proven;     /* wf_proof's, for these values */
+    bool is_singular;        /* by factors that auto has left, or by a drift of x */
+    weft_vec *row_scale;     /* W, borrowed; NULL when all rows have the scale `uniform` */
+    weft_vec *divisor;       /* the preconditioner's, borrowed; NULL when it is constant, or none */
     bool calls_preconditioner; /* it is no division, so it has to be applied */
     bool preconditioner_is_unsymmetric, constant_is_null;
+    bool is_shifted; /* most rows' sums oppose their scales; sought only where it calls for a proof
+                      */
     wf_scaled_symmetry scaled_symmetry;
     bool was_unsymmetric; /* the last search for that found none; an update keeps this */
 } wf_traits;
@@ -144,7 +151,9 @@ struct weft_solver {
     _Atomic int owners;
     weft_linop *op, *preconditioner; /* the second may be NULL */
     weft_context *context;
-    weft_type type;
+    weft_type matrix_type; /* of A and of W */
+    weft_type type;        /* of the vectors: that, or complex while a real A has a complex b */
+    weft_type real_type;   /* of their parts */
     weft_type scalar_type; /* double, unless the device has no fp64 */
     int64_t length;        /* of the system */
     weft_space *space;     /* NULL unless that is distributed over ranks */
@@ -197,6 +206,18 @@ struct weft_solver {
 /* Makes a vector of the system's shape in *slot, unless one is there. */
 weft_status wf_reserve_vector(weft_solver *solver, weft_vec **slot);
 
+/* The same in the type of A. */
+weft_status wf_reserve_scale(weft_solver *solver, weft_vec **slot);
+
+/* Sets solver->type. Another than before costs the vectors and the methods' states, but neither the
+ * traits nor the preconditioner. */
+weft_status wf_use_type(weft_solver *solver, weft_type type);
+
+/* 2 for complex values, and else 1. */
+static inline int wf_parts_of(weft_type type) {
+    return weft_type_is_complex(type) ? 2 : 1;
+}
+
 /* Those that the solver has itself, beside its methods'; the rest of the list is NULL. Each has an
  * element for each row, and renumbering permutes it. */
 enum { WF_MOST_SYSTEM_VECTORS = 12 };
@@ -240,7 +261,10 @@ void wf_drop_analysis(weft_solver *solver);
 /* weft_precond_name, or "direct" for the factors. */
 const char *wf_choice_name(weft_precond precond);
 
-/* y = M r, for an M that is applied, less its part along a constant null vector. */
+/* Subtracts the mean, if the constant is a null vector. */
+weft_status wf_remove_null_constant(weft_solver *solver, weft_vec *v);
+
+/* y = M r, for an M that is applied, less its part along such a vector. */
 weft_status wf_precondition_r(weft_solver *solver);
 
 /* Whether the solver has factors, and those have met a null pivot. */
@@ -292,17 +316,22 @@ weft_status wf_detach_traits(weft_solver *solver);
  * singular matrix moves its zero eigenvalue by an epsilon or two, and a method's directions stay a
  * few times above that. Float has less room, as its ordinary systems come near. */
 static inline double wf_null_bound(const weft_solver *solver) {
-    return solver->type == WEFT_F64 ? 1e-14 : 1e-6;
+    return solver->real_type == WEFT_F64 ? 1e-14 : 1e-6;
 }
 
 /* The asymmetry that rounding leaves in a symmetric matrix, and in a test of it. */
 static inline double wf_symmetry_bound(const weft_solver *solver) {
-    return solver->type == WEFT_F64 ? 1e-11 : 4e-6;
+    return solver->real_type == WEFT_F64 ? 1e-11 : 4e-6;
 }
 
-/* Whether A is symmetric within rounding, and that with a diagonal of one sign. */
-bool wf_is_symmetric(const weft_solver *solver);
+/* Whether A is Hermitian within rounding, as a real symmetric one is, and that with a diagonal of
+ * one sign. */
+bool wf_is_hermitian(const weft_solver *solver);
 bool wf_may_be_definite(const weft_solver *solver);
+
+/* Whether A equals its transpose within rounding, and that without being Hermitian. */
+bool wf_is_symmetric(const weft_solver *solver);
+bool wf_is_complex_symmetric(const weft_solver *solver);
 
 /* Whether its diagonal has zeros or both signs, and entries that are negligible in their rows. */
 bool wf_has_no_diagonal(const weft_solver *solver);
@@ -329,7 +358,11 @@ weft_status wf_copy_vector(weft_solver *solver, weft_vec *to, weft_vec *from);
 /* Each row's index over all ranks, as an expression. */
 weft_vec *wf_row_index(const weft_solver *solver);
 
-/* An expression of seeded numbers between 1/2 and 1 in size, of either sign. None is small, so
+/* The real scalars Re(a.b), with a conjugated, and v.v. */
+weft_vec *wf_real_dot(weft_vec *a, weft_vec *b);
+weft_vec *wf_square(weft_vec *v);
+
+/* An expression of seeded real numbers between 1/2 and 1 in size, of either sign. None is small, so
  * every entry of a matrix shows in its product with them. */
 weft_vec *wf_noise(const weft_solver *solver, int seed);
 
@@ -352,13 +385,17 @@ typedef struct wf_measurement {
 weft_status wf_measure(weft_solver *solver, weft_vec *base, double step, double b_factor,
                        wf_measurement *found);
 
+/* Sets r to the normalised b_factor b - r. */
+weft_status wf_subtract_from_b(weft_solver *solver, double b_factor, wf_measurement *found);
+
 /* Sets r to the normalised b, without a product. */
 weft_status wf_measure_right_hand_side(weft_solver *solver, wf_measurement *found);
 
 /* Measures by how much rounding x changes its residual. It overwrites y and r. */
 weft_status wf_measure_rounding(weft_solver *solver, weft_vec *x, wf_measurement *found);
 
-/* weft_read and weft_write for a vector of either real type, with doubles on the host. */
+/* weft_read and weft_write for a vector of any floating type, with doubles on the host: two for a
+ * complex element. */
 weft_status wf_read_scalars(weft_vec *scalars, double *host);
 weft_status wf_write_scalars(weft_vec *scalars, const double *host);
 

@@ -132,7 +132,7 @@ void wf_watch_progress(wf_run *run) {
 static weft_status search_graph(weft_solver *solver, int64_t depth, bool *is_deeper) {
     weft_vec *y = solver->y, *reached = solver->scalar[REACHED];
     weft_vec *source = weft_cast(weft_argmax(weft_abs(solver->r)), WEFT_U64);
-    weft_assign(y, weft_cast(weft_eq(wf_row_index(solver), source), solver->type));
+    weft_assign(y, weft_cast(weft_eq(wf_row_index(solver), source), solver->real_type));
     double rows_before = 1;
     *is_deeper = true;
     for (int64_t level = 1; level <= depth && *is_deeper; level++) {

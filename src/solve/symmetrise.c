@@ -119,14 +119,14 @@ static bool may_be_definite(const weft_csr *jacobi, const double *weight, double
 }
 
 static weft_status keep_weights(weft_solver *solver, const double *weight) {
-    WF_TRY(wf_reserve_vector(solver, &solver->symmetric_weight));
-    WF_TRY(wf_reserve_vector(solver, &solver->diagonal));
+    WF_TRY(wf_reserve_scale(solver, &solver->symmetric_weight));
+    WF_TRY(wf_reserve_scale(solver, &solver->diagonal));
     WF_TRY(wf_write_scalars(solver->symmetric_weight, weight));
     return wf_copy_vector(solver, solver->diagonal, weft_diagonal(solver->matrix));
 }
 
 static weft_status examine(weft_solver *solver, weft_csr *a, const forest *f) {
-    double most = sqrt(solver->type == WEFT_F64 ? DBL_MAX : FLT_MAX);
+    double most = sqrt(solver->real_type == WEFT_F64 ? DBL_MAX : FLT_MAX);
     bool is_found = divide_by_diagonal(a) && find_weights(f, a, most) &&
                     may_be_definite(a, f->weight, wf_symmetry_bound(solver));
     WF_TRY(is_found ? keep_weights(solver, f->weight) : WEFT_OK);

@@ -329,7 +329,10 @@ static weft_status seek_digits_another_way(wf_run *run, bool *continues) {
 /* The solve has succeeded, whatever comes of the cycles that it goes on with. */
 static weft_status judge_error(wf_run *run, const wf_cycle *c) {
     bool continues = false, is_stuck = !has_lowered_error(run, c);
+    bool has_found_more = false;
     WF_TRY(may_gain_digits(run, &continues));
+    WF_TRY(continues ? WEFT_OK : wf_prove_with_noise(run, &has_found_more));
+    WF_TRY(has_found_more ? may_gain_digits(run, &continues) : WEFT_OK);
     if (continues) {
         if (run->secured_size == 0 && wf_is_only_proving(run))
             run->secured_size = run->best.size;

@@ -17,6 +17,10 @@ static const double SETUP_BYTES = 2400, UPDATE_BYTES = 800, SOLVE_BYTES = 1100;
 /* Those are for a matrix that multigrid suits, which is not known until it has been paid for. */
 static const double MARGIN = 1.25;
 
+/* Its steps grow with a negative shift of the scaled diagonal, times the square of a grid's side.
+ */
+static const double WAVE_STEPS = 10;
+
 typedef struct overheads {
     double step, setup, solve; /* launches and waits, as the bytes that take as long */
     double an_entry;           /* multiplies the three above: a CPU's branches limit it */
@@ -69,9 +73,13 @@ static double host_second(const weft_solver *solver) {
 }
 
 /* No grid in space has rows as short as a plane's can be. */
-double wf_steps_for_size(const weft_solver *solver) {
+static double side_of_grid(const weft_solver *solver) {
     double rows = (double)solver->length, mean = (double)solver->entries / rows;
-    double side = mean <= 3 ? rows : mean <= 5 ? sqrt(rows) : cbrt(rows);
+    return mean <= 3 ? rows : mean <= 5 ? sqrt(rows) : cbrt(rows);
+}
+
+double wf_steps_for_size(const weft_solver *solver) {
+    double side = side_of_grid(solver);
     if (solver->traits.is_badly_scaled)
         return side * SCALED_STEPS_A_SIDE;
     return side * (solver->traits.row_scale ? ROUGH_STEPS_A_SIDE : STEPS_A_SIDE);
@@ -91,7 +99,9 @@ static double total_of(price p) {
 /* BiCGSTAB has two products a step, and GMRES its basis. */
 static double products_a_step(const wf_run *run) {
     weft_method method = run->result.method;
-    return method == WEFT_METHOD_CG || method == WEFT_METHOD_MINRES ? 1 : 2;
+    return method == WEFT_METHOD_CG || method == WEFT_METHOD_MINRES || method == WEFT_METHOD_COCG
+               ? 1
+               : 2;
 }
 
 static double product_cost(const weft_solver *solver) {
@@ -110,19 +120,25 @@ static price jacobi_price(const wf_run *run) {
 /* An unsymmetric matrix has a second prolongator, and two cycles a step. */
 static double multigrid_cost(const weft_solver *solver, double an_entry, double for_any) {
     double entries = overheads_of(solver).an_entry * (double)solver->entries;
-    return (wf_may_be_definite(solver) ? 1 : 2) * (an_entry * entries + for_any);
+    bool is_symmetric = wf_may_be_definite(solver) || wf_is_complex_symmetric(solver);
+    return (is_symmetric ? 1 : 2) * (an_entry * entries + for_any);
 }
 
+/* Each part of a complex vector has its own cycle. */
 static double multigrid_solve_cost(const weft_solver *solver) {
-    return multigrid_cost(solver, SOLVE_BYTES, overheads_of(solver).solve);
+    return wf_parts_of(solver->type) *
+           multigrid_cost(solver, SOLVE_BYTES, overheads_of(solver).solve);
 }
 
 /* Less what earlier solves have lost by going without. */
 static price multigrid_price(const wf_run *run) {
     const weft_solver *solver = run->solver;
     double setup = multigrid_cost(solver, SETUP_BYTES, overheads_of(solver).setup);
+    double side = side_of_grid(solver);
+    double waves = WAVE_STEPS * solver->traits.negative_shift * side * side;
     return (price){MARGIN * fmax(setup - solver->choice.lost, 0),
-                   multigrid_solve_cost(solver) / MULTIGRID_STEPS, MARGIN * MULTIGRID_STEPS};
+                   multigrid_solve_cost(solver) / MULTIGRID_STEPS,
+                   MARGIN * (MULTIGRID_STEPS + waves)};
 }
 
 /* It is for a strong diagonal of one sign, and not for a matrix that CG has found indefinite. */
@@ -140,7 +156,8 @@ static weft_status check_multigrid(wf_run *run, double budget, bool *may) {
     weft_solver *solver = run->solver;
     const char *obstacle = NULL;
     if (solver->space)
-        WF_TRY(wf_amg_find_obstacle(solver->matrix, wf_may_be_definite(solver), &obstacle));
+        WF_TRY(wf_amg_find_obstacle(weft_matrix_real(solver->matrix), wf_may_be_definite(solver),
+                                    &obstacle));
     if (obstacle)
         solver->choice.why = obstacle;
     *may = !obstacle;
@@ -165,7 +182,8 @@ static weft_status check_schur(wf_run *run, double budget, bool *may) {
 
 static price incomplete_price(const wf_run *run) {
     const weft_solver *solver = run->solver;
-    double entries = (double)solver->entries, second = host_second(solver);
+    double entries = wf_parts_of(solver->type) * (double)solver->entries,
+           second = host_second(solver);
     double apply = INCOMPLETE_STEP * CPU_SECOND * entries;
     if (solver->choice.has_gpu)
         apply += INCOMPLETE_LEVELS * second * solver->choice.ranks;
@@ -177,6 +195,8 @@ static price incomplete_price(const wf_run *run) {
 
 static bool cholesky_suits(const wf_run *run) {
     weft_method named = run->solver->options.method;
+    if (named == WEFT_METHOD_COCG && wf_is_complex_symmetric(run->solver))
+        return true;
     return wf_may_be_definite(run->solver) &&
            (named != WEFT_METHOD_AUTO || run->result.method == WEFT_METHOD_CG);
 }
@@ -184,9 +204,10 @@ static bool cholesky_suits(const wf_run *run) {
 /* A rank's block of an indefinite matrix may be singular. */
 static bool ilu_suits(const wf_run *run) {
     const weft_solver *solver = run->solver;
-    return !cholesky_suits(run) && solver->options.method != WEFT_METHOD_CG &&
-           solver->options.method != WEFT_METHOD_MINRES &&
-           !(solver->space && wf_is_symmetric(solver));
+    weft_method named = solver->options.method;
+    return !cholesky_suits(run) && named != WEFT_METHOD_CG && named != WEFT_METHOD_MINRES &&
+           named != WEFT_METHOD_COCG &&
+           !(solver->space && (wf_is_hermitian(solver) || wf_is_symmetric(solver)));
 }
 
 /* A rank may have twice its share. Rows that are too scattered for multigrid leave its block
@@ -194,7 +215,8 @@ static bool ilu_suits(const wf_run *run) {
 static weft_status check_incomplete(wf_run *run, double budget, bool *may) {
     const weft_solver *solver = run->solver;
     WF_TRY(check_multigrid(run, budget, may));
-    double bytes = wf_incomplete_bytes(solver->length, solver->entries, cholesky_suits(run));
+    double bytes = wf_incomplete_bytes(solver->length, solver->entries,
+                                       wf_parts_of(solver->matrix_type), cholesky_suits(run));
     double fits = wf_direct_fits((int64_t)(bytes * fmin(2.0 / solver->choice.ranks, 1)));
     if (solver->space)
         WF_TRY(weft_space_range(solver->space, fits, &fits, NULL));

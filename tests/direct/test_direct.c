@@ -277,6 +277,33 @@ static void a_matrix_must_be_square_and_may_be_empty(void **state) {
     }
 }
 
+/* The last two rounds close a cycle, and clear a pivot. */
+static void a_shuffled_triangle_is_solved_by_substitution(void **state) {
+    (void)state;
+    enum { COUNT = 300 };
+    for (uint64_t round = 0; round < 8; round++) {
+        int64_t row_of[COUNT], col_of[COUNT];
+        uint64_t seed = round;
+        model m = {0};
+        shuffle(row_of, COUNT, &seed);
+        shuffle(col_of, COUNT, &seed);
+        for (int64_t i = 0; i < COUNT; i++) {
+            model_add(&m, row_of[i], col_of[i], round == 7 && i == 9 ? 0 : 6);
+            for (uint64_t k = 0; k < round % 4 && i > 0; k++)
+                model_add(&m, row_of[i], col_of[k ? random_below(&seed, i) : i - 1], 1);
+        }
+        if (round == 6)
+            model_add(&m, row_of[0], col_of[COUNT - 1], 1);
+        direct_case c = case_of(m, WEFT_F64);
+        double error = case_error(&c);
+        weft_linop_info info = {WEFT_INIT(weft_linop_info)};
+        assert_ok(weft_linop_describe(c.inverse, &info));
+        assert_int_equal(strstr(info.summary.explanation, "substitution") != NULL, round < 6);
+        assert_true(round == 7 ? wf_direct_facts_of(c.state).null_pivots == 1 : error < 1e-14);
+        case_release(&c);
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_matrix_must_be_square_and_may_be_empty),
@@ -290,6 +317,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(new_values_may_be_of_another_kind),
         cmocka_unit_test(a_dense_row_does_not_fill_the_factors),
         cmocka_unit_test(shuffled_equations_do_not_fill_the_factors),
+        cmocka_unit_test(a_shuffled_triangle_is_solved_by_substitution),
         cmocka_unit_test(the_guess_is_near_the_analysis_on_meshes),
     };
     return run_on_device(argc, argv, tests);

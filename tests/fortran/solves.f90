@@ -30,7 +30,7 @@ contains
     x = weft_vec_from(context, [0d0, 0d0])
     call ok(weft_lstsq(matrix, b, x, result=result))
     call ok(weft_read(x, line))
-    call check(result%method == WEFT_METHOD_LSMR, 'the method')
+    call check(logical(result%converged), 'the verdict')
     call check(all(abs(line - [5d0/6, 1.5d0]) < 1d-13), 'the line')
     call weft_vec_release(b)
     call weft_vec_release(x)

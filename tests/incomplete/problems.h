@@ -4,6 +4,9 @@
 
 #include "multigrid/models.h"
 
+/* A real matrix as the factorisations take it. */
+#define ON_HOST(csr) (&(wf_host_matrix){1, {csr}, *(csr)})
+
 /* About `each` random entries in a row, and a diagonal of that size times a random number. */
 weft_csr *random_matrix(uint64_t seed, int rows, int each, double diagonal);
 

@@ -23,7 +23,7 @@ static void the_matching_has_the_largest_product(void **state) {
         weft_csr *csr = scrambled(random_matrix((uint64_t)round, n, 3, round % 2), 3);
         double *a = dense_of(csr), best = largest_product(a, n, 0, 0), product = 1;
         wf_arrangement found = {0};
-        assert_ok(wf_scale_and_pair(csr, false, WEFT_F64, &found));
+        assert_ok(wf_scale_and_pair(ON_HOST(csr), WF_LU, WEFT_F64, &found));
         unsigned taken = 0;
         for (int i = 0; i < n; i++) {
             taken |= 1U << found.col_of[i];
@@ -104,7 +104,7 @@ static void a_band_with_a_hub_has_few_levels_and_little_fill(void **state) {
     weft_csr *csr = model_csr(&m);
     wf_factors factors = {0};
     wf_sweep_schedule schedule = {0};
-    assert_ok(wf_factor(csr, WEFT_F64, true, &factors, &(bool){false}));
+    assert_ok(wf_factor(ON_HOST(csr), WEFT_F64, WF_CHOLESKY, &factors, &(bool){false}));
     assert_ok(wf_place_unknowns(&factors.ldu, true, &schedule));
     assert_in_range(schedule.depth, 2, 100);
     assert_in_range(wf_ldu_entries(&factors.ldu), 1, 3 * csr->entries / 2);
@@ -157,7 +157,8 @@ static void eliminate_densely(reference *r, wf_crout_rules rules) {
         int largest = k;
         for (int j = k; j < N; j++)
             largest = fabs(*at(r, k, j)) > fabs(*at(r, k, largest)) ? j : largest;
-        if (!rules.is_cholesky && fabs(*at(r, k, k)) + rules.shift < fabs(*at(r, k, largest)) / 100)
+        if (rules.kind == WF_LU &&
+            fabs(*at(r, k, k)) + rules.shift < fabs(*at(r, k, largest)) / 100)
             exchange(r, k, largest);
         double pivot = *at(r, k, k) += copysign(rules.shift, *at(r, k, k));
         drop_line(r, k, true, rules.drop * sqrt(fabs(pivot)));
@@ -194,13 +195,13 @@ static void the_factors_are_those_of_dense_elimination(void **state) {
     (void)state;
     int64_t exchanges = 0;
     for (int round = 0; round < 24; round++) {
-        wf_crout_rules rules = {.is_cholesky = round % 4 == 0,
+        wf_crout_rules rules = {.kind = round % 4 == 0 ? WF_CHOLESKY : WF_LU,
                                 .drop = round % 3 * 0.0123,
                                 .most_fill = 1e4,
                                 .shift = round < 16 ? 0 : 0.003,
                                 .most_work = INFINITY};
-        weft_csr *b =
-            rules.is_cholesky ? grid_matrix(8, 0, 0.5) : random_matrix((uint64_t)round, N, 5, 1);
+        weft_csr *b = rules.kind == WF_CHOLESKY ? grid_matrix(8, 0, 0.5)
+                                                : random_matrix((uint64_t)round, N, 5, 1);
         reference r = {.mean_row = (int)((b->entries + N - 1) / N)};
         for (int i = 0; i < N; i++) {
             r.col_of[i] = i;
@@ -211,10 +212,10 @@ static void the_factors_are_those_of_dense_elimination(void **state) {
         }
         eliminate_densely(&r, rules);
         wf_ldu ldu = {.rules = rules}, again = {.rules = rules};
-        assert_ok(wf_crout(b, NULL, &ldu));
+        assert_ok(wf_crout_real(ON_HOST(b), NULL, &ldu));
         assert_factors(&r, &ldu);
         again.rules.drop = 1; /* a given pattern overrules it */
-        assert_ok(wf_crout(b, &ldu, &again));
+        assert_ok(wf_crout_real(ON_HOST(b), &ldu, &again));
         assert_factors(&r, &again);
         exchanges += ldu.exchanges;
         wf_ldu_free(&ldu);
@@ -231,8 +232,8 @@ static void a_negative_pivot_ends_cholesky(void **state) {
     weft_csr *b = dense_matrix(4, kershaw);
     wf_ldu own = {.upper = {(int64_t[]){0, 2, 3, 4, 4}, .index.items = (int32_t[]){1, 3, 2, 3}},
                   .pivot_col = (int32_t[]){0, 1, 2, 3}};
-    wf_ldu ldu = {.rules = {.is_cholesky = true, .most_work = INFINITY}};
-    assert_ok(wf_crout(b, &own, &ldu));
+    wf_ldu ldu = {.rules = {.kind = WF_CHOLESKY, .most_work = INFINITY}};
+    assert_ok(wf_crout_real(ON_HOST(b), &own, &ldu));
     assert_int_equal(ldu.end, WF_CROUT_NOT_DEFINITE);
     for (int k = 0; k < 4; k++)
         assert_near(ldu.pivots[k], ((double[]){3, 5. / 3, 0.6, -5})[k], 1e-12);
@@ -257,7 +258,7 @@ static void a_full_line_keeps_its_largest_entries(void **state) {
         model_add(&m, 1, 0, 1);
         weft_csr *b = model_csr(&m);
         wf_ldu ldu = {.rules = {.most_fill = 1, .most_work = INFINITY}};
-        assert_ok(wf_crout(b, NULL, &ldu));
+        assert_ok(wf_crout_real(ON_HOST(b), NULL, &ldu));
         assert_int_equal(ldu.upper.start[2] - ldu.upper.start[1], WIDE);
         double least_kept = INFINITY;
         for (int64_t e = ldu.upper.start[1]; e < ldu.upper.start[2]; e++) {
@@ -276,9 +277,9 @@ static void fill_and_work_are_bounded(void **state) {
     weft_csr *b = random_matrix(3, 1000, 4, 1);
     wf_ldu whole = {.rules = {.most_fill = 3, .most_work = INFINITY}};
     wf_ldu cut = {.rules = {.most_fill = 3, .most_work = 2}};
-    assert_ok(wf_crout(b, NULL, &whole));
+    assert_ok(wf_crout_real(ON_HOST(b), NULL, &whole));
     assert_in_range(wf_ldu_entries(&whole), 5 * b->entries / 2, 3 * b->entries + b->rows);
-    assert_ok(wf_crout(b, NULL, &cut));
+    assert_ok(wf_crout_real(ON_HOST(b), NULL, &cut));
     assert_int_equal(cut.end, WF_CROUT_TOO_LONG);
     assert_in_range(cut.work, 2 * b->entries, 3 * b->entries);
     wf_ldu_free(&whole);

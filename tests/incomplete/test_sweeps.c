@@ -98,7 +98,8 @@ static void assert_inverts(const fixture *f, const wf_factors *factors) {
 static void check_solves(weft_csr *csr, weft_type type, bool is_cholesky) {
     fixture f = start(csr, type, is_cholesky);
     wf_factors factors = {0};
-    assert_ok(wf_factor(csr, type, is_cholesky, &factors, &(bool){false}));
+    assert_ok(
+        wf_factor(ON_HOST(csr), type, is_cholesky ? WF_CHOLESKY : WF_LU, &factors, &(bool){false}));
     assert_ok(weft_linop_apply(f.op, f.in, f.out));
     assert_inverts(&f, &factors);
     const wf_incomplete_facts *facts = wf_incomplete_facts_of(f.op);
@@ -136,7 +137,7 @@ static void a_recording_gives_the_same_bits_and_follows_new_values(void **state)
     wf_factors factors = {0};
     for (int round = 0; round < 2; round++) {
         bool is_like = false;
-        assert_ok(wf_factor(f.csr, WEFT_F64, false, &factors, &is_like));
+        assert_ok(wf_factor(ON_HOST(f.csr), WEFT_F64, WF_LU, &factors, &is_like));
         assert_int_equal(is_like, round);
         uint64_t allocations = test_counters().allocations;
         assert_ok(weft_replay(recording, stream));

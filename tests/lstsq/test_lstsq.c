@@ -52,7 +52,7 @@ static int64_t check(const dense *d, weft_type type, double damping, double boun
     outcome o = solve(d, type, OPTIONS(.damping = damping));
     assert_ok(o.status);
     double error = dense_error(d, damping, o.x);
-    assert_true(o.result.converged && o.result.method == WEFT_METHOD_LSMR);
+    assert_true(o.result.converged);
     assert_near(error, 0, bound);
     assert_near(error, 0, o.result.error);
     assert_near(o.result.residual, dense_residual(d, o.x), bound);
@@ -276,15 +276,10 @@ static void bad_input_leaves_x_alone(void **state) {
     assert_fails(weft_lstsq(matrix, x, x, NULL, NULL), WEFT_INVALID, "the matrix has 6 rows");
     assert_fails(weft_lstsq(matrix, weft_neg(b), b, NULL, NULL), WEFT_INVALID, "has 3 columns");
     assert_fails(weft_lstsq(matrix, weft_cast(b, WEFT_F32), x, NULL, NULL), WEFT_INVALID, "float");
-    weft_solver_options lsmr = {WEFT_INIT(weft_solver_options), .method = WEFT_METHOD_LSMR};
-    weft_matrix *square = matrix_of(&(dense){1, 1, {{1}}, {0}}, WEFT_F64);
-    assert_not_made(weft_solver_create(square, &lsmr), WEFT_INVALID, "weft_lstsq");
-    weft_error_clear();
     assert_fails(weft_lstsq(NULL, b, x, NULL, NULL), WEFT_INVALID, "matrix");
     weft_vec_release(b);
     weft_vec_release(x);
     weft_matrix_release(matrix);
-    weft_matrix_release(square);
 
     d.b[2] = INFINITY;
     assert_untouched(solve(&d, WEFT_F64, NULL), WEFT_INVALID, "right-hand side holds a NaN");

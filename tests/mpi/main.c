@@ -152,6 +152,7 @@ static int run_all(bool has_pattern) {
     failed += run_matrix_tests();
     failed += run_memory_tests();
     failed += run_solve_tests();
+    failed += has_pattern ? run_complex_solve_tests() : 0;
     failed += has_pattern ? run_multigrid_tests() : 0;
     failed += has_pattern ? run_lstsq_tests() : 0;
     failed += run_failure_tests();

@@ -19,6 +19,7 @@ int run_vector_tests(void);
 int run_matrix_tests(void);
 int run_memory_tests(void);
 int run_solve_tests(void);
+int run_complex_solve_tests(void);
 int run_multigrid_tests(void);
 int run_lstsq_tests(void);
 int run_failure_tests(void);

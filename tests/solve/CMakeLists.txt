@@ -10,4 +10,16 @@ if(WEFT_DIRECT)
   weft_test(solve_error SOURCES test_error.c system.c DEVICES host cuda)
   weft_test(solve_hidden SOURCES test_hidden.c system.c ../multigrid/models.c DEVICES host cuda)
   weft_test(solve_policy SOURCES test_policy.c system.c DEVICES host cuda)
+
+  # Complex values need kernels of their own, so CI takes a few cases, with a quick compiler.
+  weft_test(solve_complex SOURCES test_complex.c complex_system.c system.c DEVICES cuda)
+  add_test(NAME solve_complex.basic COMMAND ${CMAKE_COMMAND} -E env
+           WEFT_CC=${PROJECT_SOURCE_DIR}/tests/faults/quick-cc $<TARGET_FILE:test_solve_complex> host "basic*")
+  set(runs solve_complex.basic)
+  foreach(device host simt opencl)
+    add_test(NAME solve_complex.${device} COMMAND test_solve_complex ${device} CONFIGURATIONS whole)
+    list(APPEND runs solve_complex.${device})
+  endforeach()
+  set_tests_properties(${runs} PROPERTIES
+    SKIP_RETURN_CODE ${WEFT_TEST_SKIPPED} TIMEOUT 1800 ENVIRONMENT "${WEFT_TEST_ENVIRONMENT}")
 endif()

@@ -58,6 +58,55 @@ static void a_tiny_eigenvalue_is_found_in_each_solve(void **state) {
     }
 }
 
+static void neither_a_name_nor_a_start_hides_it(void **state) {
+    (void)state;
+    const weft_precond preconds[] = {WEFT_PRECOND_AUTO, WEFT_PRECOND_JACOBI, WEFT_PRECOND_AMG,
+                                     WEFT_PRECOND_IC};
+    for (int i = 0; i < 4 * HIDDEN_KINDS; i++) {
+        model m = hidden_model(i / 4, 1e-7);
+        test_system system = system_of(model_csr(&m), WEFT_F64);
+        assert_ok(weft_assign(system.x, 1));
+        weft_solver *solver = weft_solver_create(
+            system.matrix, OPTIONS(.precond = preconds[i % 4], .start_from_x = i % 4 == 0));
+        steps_to_find(solver, &system, 1e-5);
+        weft_solver_release(solver);
+        system_release(&system);
+    }
+}
+
+static void a_constant_null_vector_does_not_hide_it(void **state) {
+    (void)state;
+    for (weft_precond precond = 0; precond <= WEFT_PRECOND_JACOBI; precond += WEFT_PRECOND_JACOBI) {
+        diffusion floating = {.sides = {EDGE, EDGE, EDGE}, .is_floating = true};
+        model m = grid_model(floating);
+        model_add_grid(&m, floating);
+        model_link(&m, 0, m.rows / 2, 1e-5);
+        double *x = NULL;
+        test_system system = model_system(&m, WEFT_F64, &x);
+        assert_ok(solve_once(&system, OPTIONS(.precond = precond)));
+        double *found = numbers_of(system.x);
+        int64_t last = system.csr->rows - 1;
+        assert_near(found[last] - found[0], x[last] - x[0], 1e-5);
+        test_free(found);
+        test_free(x);
+        system_release(&system);
+    }
+}
+
+/* Its share of b is under rounding. */
+static void a_nearly_singular_block_shows_in_the_estimate(void **state) {
+    (void)state;
+    model m = grid_model(CUBE);
+    int64_t first = m.rows;
+    for (int k = 0; k < 4; k++)
+        model_add(&m, first + k / 2, first + k % 2, k == 3 ? 1 + 0x1p-44 : 1);
+    test_system system = system_of(model_csr(&m), WEFT_F64);
+    weft_solver *solver = weft_solver_create(system.matrix, NULL);
+    steps_to_find(solver, &system, 1e-3);
+    weft_solver_release(solver);
+    system_release(&system);
+}
+
 static void new_values_may_bring_one_by_degrees_or_at_once(void **state) {
     (void)state;
     const double gaps[] = {1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 0};
@@ -199,6 +248,9 @@ static void a_long_chain_is_factored(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tiny_eigenvalue_is_found_in_each_solve),
+        cmocka_unit_test(neither_a_name_nor_a_start_hides_it),
+        cmocka_unit_test(a_constant_null_vector_does_not_hide_it),
+        cmocka_unit_test(a_nearly_singular_block_shows_in_the_estimate),
         cmocka_unit_test(new_values_may_bring_one_by_degrees_or_at_once),
         cmocka_unit_test(a_steady_loop_takes_only_the_steps_of_the_tolerance),
         cmocka_unit_test(x_does_not_drift_on_a_singular_system),

@@ -2382,7 +2382,7 @@ module weft_api
   integer(c_int), parameter :: WEFT_METHOD_GMRES = 3
   integer(c_int), parameter :: WEFT_METHOD_MINRES = 4
   integer(c_int), parameter :: WEFT_METHOD_DIRECT = 5
-  integer(c_int), parameter :: WEFT_METHOD_LSMR = 6
+  integer(c_int), parameter :: WEFT_METHOD_COCG = 6
   integer(c_int), parameter :: WEFT_REASON_NONE = 0
   integer(c_int), parameter :: WEFT_REASON_TOLERANCE = 1
   integer(c_int), parameter :: WEFT_REASON_ROUNDING = 2

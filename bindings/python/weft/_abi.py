@@ -158,7 +158,7 @@ class Method(IntEnum):
     GMRES = 3
     MINRES = 4
     DIRECT = 5
-    LSMR = 6
+    COCG = 6
 
 
 class SolverInfo(Sized):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any, TypedDict, Unpack, overload
 
 from numpy.typing import ArrayLike, NDArray
@@ -120,7 +121,8 @@ def _solve(
     x = Vector(context, unknowns, memory=Memory())
 
     def result() -> Result[Any]:
-        return Result._of(x if isinstance(like, Vector) else in_kind_of(like, x), told)
+        found = Result._of(x if isinstance(like, Vector) else in_kind_of(like, x), told)
+        return replace(found, method="lsmr", first_method="lsmr")
 
     try:
         perform([b, x], lambda: lstsq_with_callbacks(handle, b._handle, x._handle, options, told))

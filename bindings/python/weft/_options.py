@@ -11,7 +11,7 @@ from ._errors import InvalidError
 from ._hints import HintOptions
 from ._library import c_count
 
-MethodName: TypeAlias = Literal["auto", "cg", "bicgstab", "gmres", "minres", "direct"]
+MethodName: TypeAlias = Literal["auto", "cg", "bicgstab", "gmres", "minres", "direct", "cocg"]
 
 
 class ToleranceOptions(TypedDict, total=False):

@@ -28,7 +28,7 @@ from ._terms import perform
 from ._types import FLOAT32, FLOAT64, DType, dtype_of, problem_type, real_array, working_type
 from ._vector import Operand, Vector, asvector, context_of
 
-_METHODS = [method.name.lower() for method in _abi.Method if method != _abi.Method.LSMR]
+_METHODS = [method.name.lower() for method in _abi.Method]
 
 # For a rough count of the elements that a step reads.
 _VECTORS_OF_CG, _VECTORS_OF_GMRES = 8, 30

@@ -108,6 +108,8 @@ weft_linop *weft_linop_amg(weft_matrix *matrix, const weft_hints *hints) {
     weft_matrix_info info = {WEFT_INIT(weft_matrix_info)};
     if (weft_matrix_describe(matrix, &info) != WEFT_OK)
         return NULL;
+    if (weft_type_is_complex(info.type))
+        return wf_make_by_stand_in(matrix, hints, weft_linop_amg);
     weft_linop *op = create(matrix, &info, hints);
     if (!op)
         weft_space_fail(info.row_space);

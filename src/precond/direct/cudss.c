@@ -17,7 +17,7 @@
 
 enum { PHASE_ANALYSIS = 3, PHASE_FACTORIZATION = 4, PHASE_SOLVE = 0x3f0 };
 enum { CONFIG_MATCHING_ALG = 3, CONFIG_IR_N_STEPS = 5, CONFIG_DETERMINISTIC_MODE = 24 };
-enum { R_64F = 1, R_32I = 10, MTYPE_GENERAL = 0, MTYPE_SYMMETRIC = 1 };
+enum { R_64F = 1, C_64F = 5, R_32I = 10, MTYPE_GENERAL = 0, MTYPE_SYMMETRIC = 1 };
 enum { MVIEW_FULL = 0, MVIEW_LOWER = 1, BASE_ONE = 1, LAYOUT_COL_MAJOR = 0 };
 
 #define CUDSS_CALLS(X)                                                                             \
@@ -118,12 +118,16 @@ static weft_status execute(const wf_cudss *self, int phase) {
     return leave(check(status));
 }
 
+static size_t value_bytes(const wf_triplets *matrix) {
+    return (size_t)matrix->parts * sizeof(double);
+}
+
 static weft_status upload_pattern(wf_cudss *self, const wf_triplets *matrix) {
     size_t starts = (size_t)matrix->rows + 1, entries = (size_t)matrix->entries;
-    self->vector_bytes = (size_t)matrix->rows * sizeof(double);
+    self->vector_bytes = (size_t)matrix->rows * value_bytes(matrix);
     self->row_start = weft_alloc(self->context, starts * sizeof(int32_t));
     self->col = weft_alloc(self->context, entries * sizeof(int32_t));
-    self->values = weft_alloc(self->context, entries * sizeof(double));
+    self->values = weft_alloc(self->context, entries * value_bytes(matrix));
     self->x_values = weft_alloc(self->context, self->vector_bytes);
     self->b_values = weft_alloc(self->context, self->vector_bytes);
     if (!self->row_start || !self->col || !self->values || !self->x_values || !self->b_values)
@@ -148,16 +152,17 @@ static weft_status set(const wf_cudss *self, int name, int value) {
 
 static weft_status create_objects(wf_cudss *self, const wf_triplets *matrix) {
     int64_t n = matrix->rows;
+    int type = matrix->parts == 2 ? C_64F : R_64F;
     WF_TRY(check(cudss.Create(&self->handle)));
     WF_TRY(check(cudss.ConfigCreate(&self->config)));
     WF_TRY(set(self, CONFIG_MATCHING_ALG, 0));
     WF_TRY(set(self, CONFIG_IR_N_STEPS, 0));
     WF_TRY(set(self, CONFIG_DETERMINISTIC_MODE, 1));
     WF_TRY(check(cudss.DataCreate(self->handle, &self->data)));
-    WF_TRY(check(cudss.MatrixCreateDn(&self->x, n, 1, n, self->x_values, R_64F, LAYOUT_COL_MAJOR)));
-    WF_TRY(check(cudss.MatrixCreateDn(&self->b, n, 1, n, self->b_values, R_64F, LAYOUT_COL_MAJOR)));
+    WF_TRY(check(cudss.MatrixCreateDn(&self->x, n, 1, n, self->x_values, type, LAYOUT_COL_MAJOR)));
+    WF_TRY(check(cudss.MatrixCreateDn(&self->b, n, 1, n, self->b_values, type, LAYOUT_COL_MAJOR)));
     return check(cudss.MatrixCreateCsr(&self->matrix, n, n, matrix->entries, self->row_start, NULL,
-                                       self->col, self->values, R_32I, R_32I, R_64F,
+                                       self->col, self->values, R_32I, R_32I, type,
                                        matrix->is_symmetric ? MTYPE_SYMMETRIC : MTYPE_GENERAL,
                                        matrix->is_symmetric ? MVIEW_LOWER : MVIEW_FULL, BASE_ONE));
 }
@@ -165,7 +170,8 @@ static weft_status create_objects(wf_cudss *self, const wf_triplets *matrix) {
 static weft_status factor(wf_cudss *self, const wf_triplets *matrix) {
     bool is_new = !self->handle;
     WF_TRY(is_new ? upload_pattern(self, matrix) : WEFT_OK);
-    WF_TRY(upload(self, self->values, matrix->values, (size_t)matrix->entries * sizeof(double)));
+    WF_TRY(
+        upload(self, self->values, matrix->values, (size_t)matrix->entries * value_bytes(matrix)));
     if (is_new) {
         WF_TRY(enter(self));
         WF_TRY(leave(create_objects(self, matrix)));
@@ -186,16 +192,17 @@ static double known_x(int32_t index) {
 }
 
 static bool recovers_known_x(wf_cudss *self, const wf_triplets *matrix) {
-    double *x = wf_calloc((size_t)matrix->rows, sizeof *x);
-    for (int64_t e = 0; x && e < matrix->entries; e++) {
-        int32_t i = matrix->row[e] - 1, j = matrix->col[e] - 1;
-        x[i] += matrix->values[e] * known_x(j);
+    int64_t parts = matrix->parts;
+    double *x = wf_calloc((size_t)matrix->rows, value_bytes(matrix));
+    for (int64_t at = 0; x && at < parts * matrix->entries; at++) {
+        int32_t i = matrix->row[at / parts] - 1, j = matrix->col[at / parts] - 1;
+        x[i * parts + at % parts] += matrix->values[at] * known_x(j);
         if (matrix->is_symmetric && i != j)
-            x[j] += matrix->values[e] * known_x(i);
+            x[j * parts + at % parts] += matrix->values[at] * known_x(i);
     }
     bool is_right = x && wf_cudss_solve(self, x) == WEFT_OK;
-    for (int32_t i = 0; is_right && i < matrix->rows; i++)
-        is_right = fabs(x[i] - known_x(i)) < 1e-5;
+    for (int64_t at = 0; is_right && at < parts * matrix->rows; at++)
+        is_right = fabs(x[at] - (at % parts ? 0 : known_x((int32_t)(at / parts)))) < 1e-5;
     free(x);
     return is_right;
 }

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <weft/complex.h>
 
 #include "base/fpenv.h"
 #include "base/status.h"
@@ -24,6 +25,10 @@ static weft_status explain(wf_direct *self) {
     const wf_factors *factors = &self->factors;
     wf_text *text = &self->explanation;
     wf_text_free(text);
+    if (self->library == &wf_substitution) {
+        wf_text_append(text, "substitution, since the matrix is triangular in some order\n");
+        return wf_text_status(text);
+    }
     if (self->on_gpu) {
         wf_text_printf(text, "%s by cuDSS\n", factors->matrix->is_symmetric ? "LDL^T" : "LU");
         return wf_text_status(text);
@@ -45,7 +50,8 @@ static weft_status update(void *user, bool *rebuilt) {
     *rebuilt = false;
     if (self->rows == 0)
         return WEFT_OK;
-    if (!self->vector && !(self->vector = wf_malloc((size_t)self->rows, 2 * sizeof(double))))
+    if (!self->vector &&
+        !(self->vector = wf_malloc((size_t)(self->rows * self->parts), 2 * sizeof(double))))
         return WEFT_NO_MEMORY;
     WF_TRY(wf_direct_factor(self));
     return explain(self);
@@ -59,16 +65,18 @@ static weft_status apply(void *user, weft_vec *in, weft_vec *out) {
         return WEFT_OK;
     const wf_scaled_system *system = &self->system;
     double *x = self->vector;
-    float *narrow = self->type == WEFT_F32 ? (float *)(x + self->rows) : NULL;
+    int64_t count = self->rows * self->parts;
+    int shift = self->parts - 1; /* from a part's index to its row */
+    float *narrow = weft_type_real(self->type) == WEFT_F32 ? (float *)(x + count) : NULL;
     void *given = narrow ? (void *)narrow : x;
     WF_TRY(weft_read(in, given));
-    for (int64_t i = 0; i < self->rows; i++)
-        x[i] = system->row_scale[i] * (narrow ? narrow[i] : x[i]);
+    for (int64_t i = 0; i < count; i++)
+        x[i] = system->row_scale[i >> shift] * (narrow ? narrow[i] : x[i]);
     WF_TRY(self->on_gpu ? wf_cudss_solve(self->on_gpu, x)
                         : wf_direct_status(self, self->library->solve(&self->factors, x)));
-    for (int64_t i = 0; i < self->rows; i++)
-        x[i] *= system->col_scale[i];
-    for (int64_t i = 0; narrow && i < self->rows; i++)
+    for (int64_t i = 0; i < count; i++)
+        x[i] *= system->col_scale[i >> shift];
+    for (int64_t i = 0; narrow && i < count; i++)
         narrow[i] = (float)x[i];
     return weft_write(out, given);
 }
@@ -101,8 +109,11 @@ weft_linop *wf_direct_create(weft_matrix *matrix, wf_direct **state) {
     wf_direct *self = wf_malloc(1, sizeof *self);
     if (!self)
         return NULL;
-    *self = (wf_direct){
-        .matrix = matrix, .context = info.context, .type = info.type, .rows = info.rows};
+    *self = (wf_direct){.matrix = matrix,
+                        .context = info.context,
+                        .type = info.type,
+                        .rows = info.rows,
+                        .parts = weft_type_is_complex(info.type) ? 2 : 1};
     weft_linop *op = weft_linop_create(&(weft_linop_spec){
         WEFT_INIT(weft_linop_spec), .matrix = matrix, .user = self, .setup = setup,
         .update = update, .apply = apply, .release = release, .summarise = summarise});

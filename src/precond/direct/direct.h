@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "precond/direct/cudss.h"
+#include "precond/direct/substitution.h"
 #include "precond/direct/system.h"
 #include "precond/precond.h"
 
@@ -12,7 +13,8 @@ struct wf_direct {
     weft_context *context;
     weft_type type;
     int64_t rows;
-    const wf_direct_library *library;
+    int parts;                        /* as in wf_triplets */
+    const wf_direct_library *library; /* that of the module, or wf_substitution */
 
     wf_scaled_system system;
     uint64_t system_updates; /* the matrix's count, when `system` was read */

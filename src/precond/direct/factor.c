@@ -106,6 +106,7 @@ static void try_ordering(wf_direct *self, wf_ordering ordering) {
 
 static weft_status analyse(wf_direct *self, bool is_matched) {
     wf_direct_drop_analysis(self);
+    self->library = wf_open_direct_library(self->parts == 2);
     WF_TRY(wf_direct_status(self, order(self, WF_MINIMUM_DEGREE, is_matched, &self->factors)));
     double rows = (double)self->rows, flops = self->factors.flops;
     if (flops > WORTH_MINIMUM_FILL * rows && flops < 3 * WORTH_DISSECTION * rows &&
@@ -116,6 +117,17 @@ static weft_status analyse(wf_direct *self, bool is_matched) {
     self->is_analysed = self->is_analysis_new = true;
     self->analyses++;
     return WEFT_OK;
+}
+
+static bool takes_substitution(wf_direct *self) {
+    wf_direct_drop_analysis(self);
+    self->library = &wf_substitution;
+    self->factors =
+        (wf_factors){.matrix = &self->system.triplets, .null_threshold = most_noise(self)};
+    self->is_analysed = self->is_analysis_new =
+        self->library->analyse(&self->factors, available_bytes) == WF_DONE;
+    self->analyses += self->is_analysed;
+    return self->is_analysed;
 }
 
 static weft_status read_values(wf_direct *self) {
@@ -137,10 +149,10 @@ static weft_status read_values(wf_direct *self) {
 }
 
 weft_status wf_direct_ensure_analysis(wf_direct *self) {
-    if (!(self->library = wf_open_direct_library()))
+    if (!wf_open_direct_library(self->parts == 2))
         return weft_error_status();
     WF_TRY(read_values(self));
-    if (self->is_analysed)
+    if (self->is_analysed || takes_substitution(self))
         return WEFT_OK;
     return analyse(self, self->system.needs_matching);
 }
@@ -148,9 +160,12 @@ weft_status wf_direct_ensure_analysis(wf_direct *self) {
 /* ---- The factors ---- */
 
 static bool entries_are_alike(const wf_triplets *matrix) {
-    for (int64_t e = 0; e < matrix->entries; e++)
-        if (matrix->values[e] != 0 && fabs(matrix->values[e]) < LEAST_ALIKE)
+    for (int64_t e = 0; e < matrix->entries; e++) {
+        const double *value = matrix->values + e * matrix->parts;
+        double size = fmax(fabs(value[0]), fabs(value[matrix->parts - 1]));
+        if (size != 0 && size < LEAST_ALIKE)
             return false;
+    }
     return true;
 }
 
@@ -177,16 +192,18 @@ static bool has_missed_a_null_pivot(wf_direct *self) {
     wf_factors *factors = &self->factors;
     if (factors->least_pivot > most_noise(self) || factors->null_threshold >= most_noise(self))
         return false;
-    double *x = self->vector, *b = x + self->rows, along = 0, square = 0;
+    int parts = self->parts;
+    double *x = self->vector, *b = x + self->rows * parts, along[2] = {0, 0}, square = 0;
+    memset(x, 0, (size_t)(self->rows * parts) * sizeof *x);
     for (int64_t i = 0; i < self->rows; i++)
-        x[i] = b[i] = (double)((uint32_t)(i + 1) * 2654435769U) / UINT32_MAX;
+        x[i * parts] = b[i] = (double)((uint32_t)(i + 1) * 2654435769U) / UINT32_MAX;
     if (self->library->solve(factors, x) != WF_DONE)
         return false;
-    for (int64_t i = 0; i < self->rows; i++) {
-        along += x[i] * b[i];
+    for (int64_t i = 0; i < self->rows * parts; i++) {
+        along[i % parts] += x[i] * b[i / parts];
         square += x[i] * x[i];
     }
-    return fabs(along) <= 4 * DBL_EPSILON * square;
+    return hypot(along[0], along[1]) <= 4 * DBL_EPSILON * square;
 }
 
 static wf_verdict factor_if_it_fits(wf_direct *self) {
@@ -241,6 +258,12 @@ static bool factor_on_gpu(wf_direct *self) {
 static weft_status factor(wf_direct *self) {
     wf_factors *factors = &self->factors;
     WF_TRY(wf_direct_ensure_analysis(self));
+    if (self->library == &wf_substitution) {
+        self->is_analysis_new = false;
+        if (self->library->factor(factors) == WF_DONE)
+            return WEFT_OK;
+        WF_TRY(analyse(self, self->system.needs_matching));
+    }
     if (factor_on_gpu(self))
         return WEFT_OK;
     if (self->is_analysis_new)

@@ -1,6 +1,7 @@
 /* What the direct method will cost: from its analysis, or as a guess from the graph's width. */
 #include <math.h>
 #include <stdlib.h>
+#include <weft/complex.h>
 
 #include "base/fpenv.h"
 #include "base/status.h"
@@ -15,11 +16,12 @@ static const double ENTRY_SECONDS = 11e-9, ENTRY_SOLVE_SECONDS = 1.5e-9; /* of t
 static const double ROW_ANALYSIS_SECONDS = 0.35e-6, ENTRY_ANALYSIS_SECONDS = 20e-9;
 static const double ROWS_PER_FRONT = 12;
 
-static void price(wf_direct_forecast *forecast, double fronts) {
+/* A complex entry is two real ones, and a complex flop four. */
+static void price(wf_direct_forecast *forecast, double fronts, int parts) {
+    double flops = parts * parts * forecast->flops, entries = parts * forecast->entries;
     forecast->factor_seconds =
-        forecast->flops * FLOP_SECONDS + forecast->entries * ENTRY_SECONDS + fronts * FRONT_SECONDS;
-    forecast->solve_seconds =
-        forecast->entries * ENTRY_SOLVE_SECONDS + fronts * FRONT_SOLVE_SECONDS;
+        flops * FLOP_SECONDS + entries * ENTRY_SECONDS + fronts * FRONT_SECONDS;
+    forecast->solve_seconds = entries * ENTRY_SOLVE_SECONDS + fronts * FRONT_SOLVE_SECONDS;
 }
 
 /* cuDSS starts, and orders the matrix again on the host, before the GPU has any work. */
@@ -27,20 +29,21 @@ static const double GPU_START_SECONDS = 0.1, GPU_ROW_SECONDS = 5e-6, GPU_FLOP_SE
 
 static double gpu_factor_seconds(const wf_direct *self) {
     return GPU_START_SECONDS + (double)self->rows * GPU_ROW_SECONDS +
-           self->factors.flops * GPU_FLOP_SECONDS;
+           self->parts * self->parts * self->factors.flops * GPU_FLOP_SECONDS;
 }
 
-static wf_direct_forecast forecast_on_host(const wf_factors *factors) {
+static wf_direct_forecast forecast_on_host(const wf_direct *self) {
+    const wf_factors *factors = &self->factors;
     wf_direct_forecast forecast = {
         .entries = factors->entries, .flops = factors->flops, .bytes = factors->bytes};
-    price(&forecast, (double)factors->fronts);
+    price(&forecast, (double)factors->fronts, self->parts);
     return forecast;
 }
 
 /* cuDSS cannot delay a pivot, so it gets only matrices that should need none. */
 bool wf_direct_suits_gpu(const wf_direct *self) {
     return self->system.has_strong_diagonal && !self->has_gpu_failed &&
-           gpu_factor_seconds(self) < forecast_on_host(&self->factors).factor_seconds &&
+           gpu_factor_seconds(self) < forecast_on_host(self).factor_seconds &&
            wf_cudss_is_present(self->context);
 }
 
@@ -48,7 +51,7 @@ weft_status wf_direct_analyse(wf_direct *self, wf_direct_forecast *forecast) {
     WF_DEFAULT_FPENV;
     *forecast = (wf_direct_forecast){0};
     WF_TRY(self->rows > 0 ? wf_direct_ensure_analysis(self) : WEFT_OK);
-    *forecast = forecast_on_host(&self->factors);
+    *forecast = forecast_on_host(self);
     if (wf_direct_suits_gpu(self))
         forecast->factor_seconds = gpu_factor_seconds(self);
     return WEFT_OK;
@@ -64,6 +67,7 @@ typedef struct search {
     int32_t *queue;
     bool *is_seen;
     int64_t seen, widest, most_width;
+    bool may_be_triangular, is_triangular;
 } search;
 
 static void visit_neighbours(search *s, int32_t row) {
@@ -89,6 +93,10 @@ static void search_from(search *s, int32_t root) {
 }
 
 static weft_status find_width(search *s) {
+    if (s->may_be_triangular)
+        WF_TRY(wf_is_triangular(s->rows, s->row_start, s->col, &s->is_triangular));
+    if (s->is_triangular)
+        return WEFT_OK;
     s->queue = wf_malloc((size_t)s->rows, sizeof *s->queue);
     s->is_seen = wf_calloc((size_t)s->rows, sizeof *s->is_seen);
     weft_status status = s->queue && s->is_seen ? WEFT_OK : WEFT_NO_MEMORY;
@@ -133,25 +141,33 @@ weft_status wf_direct_guess(weft_matrix *matrix, bool is_symmetric, double most_
     weft_matrix_info info = {WEFT_INIT(weft_matrix_info)};
     WF_TRY(weft_matrix_describe(matrix, &info));
     double rows = (double)info.rows, entries = (double)info.entries, sides = is_symmetric ? 1 : 2;
+    int parts = weft_type_is_complex(info.type) ? 2 : 1;
     *forecast = (wf_direct_forecast){.entries = entries,
                                      .bytes = 24 * info.entries,
                                      .analysis_seconds = rows * ROW_ANALYSIS_SECONDS +
                                                          entries * ENTRY_ANALYSIS_SECONDS};
-    price(forecast, rows / ROWS_PER_FRONT);
+    price(forecast, rows / ROWS_PER_FRONT, parts);
     if (info.rows == 0 || forecast->analysis_seconds + forecast->factor_seconds > most_seconds)
         return WEFT_OK;
 
     /* The more neighbours a row has, the thicker are the levels beside a true separator. */
     double flops_per_cube = sides * fmin(fmax(50 * rows / fmax(entries, 1), 1), 8);
-    search s = {.rows = info.rows, .dense = 100 + 10 * info.entries / info.rows};
+    search s = {.rows = info.rows,
+                .dense = 100 + 10 * info.entries / info.rows,
+                .may_be_triangular = !is_symmetric};
     s.most_width = (int64_t)fmin(cbrt(most_seconds / FLOP_SECONDS / flops_per_cube), rows);
     wf_device_csr csr;
-    WF_TRY(wf_matrix_borrow_csr(matrix, &csr));
+    WF_TRY(wf_matrix_borrow_csr(weft_matrix_real(matrix), &csr));
     WF_TRY(search_pattern(&s, &csr));
+    if (s.is_triangular) {
+        forecast->analysis_seconds = entries * ENTRY_ANALYSIS_SECONDS;
+        price(forecast, 0, parts);
+        return WEFT_OK;
+    }
     double width = (double)s.widest;
     forecast->flops = fmin(flops_per_cube * width * width * width, sides * rows * rows * rows / 3);
     forecast->entries = sides * fmin(4 * (entries + rows) + 2 * width * width, rows * (width + 6));
-    forecast->bytes = (int64_t)fmin(12 * forecast->entries + 24 * entries, 1e18);
-    price(forecast, rows / ROWS_PER_FRONT);
+    forecast->bytes = (int64_t)fmin(parts * (12 * forecast->entries + 24 * entries), 1e18);
+    price(forecast, rows / ROWS_PER_FRONT, parts);
     return WEFT_OK;
 }

@@ -16,15 +16,15 @@
 #define QUOTED(name) #name
 #define NAME_OF(name) QUOTED(name)
 
-static const wf_direct_library *library;
+static const wf_direct_library *const *libraries;
 static char obstacle[PATH_MAX + 256];
 
 static bool open_module(const char *path) {
     void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    library = module ? dlsym(module, NAME_OF(WF_DIRECT_ENTRY)) : NULL;
-    if (!library && !*obstacle)
+    libraries = module ? dlsym(module, NAME_OF(WF_DIRECT_ENTRY)) : NULL;
+    if (!libraries && !*obstacle)
         snprintf(obstacle, sizeof obstacle, "%s", dlerror());
-    return library;
+    return libraries;
 }
 
 static bool open_in(const char *folder, size_t length, const char *below) {
@@ -55,15 +55,15 @@ static void find_module(void) {
 bool wf_direct_is_present(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_module);
-    return library;
+    return libraries;
 }
 
-const wf_direct_library *wf_open_direct_library(void) {
+const wf_direct_library *wf_open_direct_library(bool is_complex) {
     if (!wf_direct_is_present())
         weft_fail(WEFT_UNSUPPORTED,
                   "the direct method needs weft's module %s (%s). Set WEFT_DIRECT_MODULE to its "
                   "path; or, if weft was built without it, install libmumps-seq-dev, libscotch-dev "
                   "and libopenblas-serial-dev, and build weft again",
                   WF_DIRECT_MODULE, obstacle);
-    return library;
+    return libraries ? libraries[is_complex] : NULL;
 }

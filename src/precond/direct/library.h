@@ -12,7 +12,8 @@ typedef struct wf_triplets {
     int64_t entries;
     int32_t *row, *col;
     double *values;
-    bool is_symmetric; /* they are the lower triangle */
+    int parts;         /* the doubles of each value, and of each element of b: 2 if it is complex */
+    bool is_symmetric; /* they are the lower triangle. A Hermitian matrix does not count */
 } wf_triplets;
 
 typedef enum wf_ordering {
@@ -60,10 +61,11 @@ typedef struct wf_direct_library {
     void (*release)(wf_factors *factors);
 } wf_direct_library;
 
-/* The module's one exported name. Raise its number with any change to this file's types. */
-#define WF_DIRECT_ENTRY weft_direct_library_1
+/* The module's one exported name: an array of pointers to the real library and the complex one.
+ * Raise its number with any change to this file's types. */
+#define WF_DIRECT_ENTRY weft_direct_libraries_2
 
 /* NULL, with a failure that says how to get it, where the module cannot be opened. */
-const wf_direct_library *wf_open_direct_library(void);
+const wf_direct_library *wf_open_direct_library(bool is_complex);
 
 #endif

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/status.h"
+#include "precond/host_matrix.h"
 
 enum { MOST_SWEEPS = 24 };
 
@@ -124,6 +125,11 @@ static bool is_symmetric(const weft_csr *a, const double *scale, int64_t *next) 
     return true;
 }
 
+static bool parts_are_symmetric(const wf_host_matrix *matrix, const double *scale, int64_t *next) {
+    return is_symmetric(matrix->part[0], scale, next) &&
+           (matrix->parts == 1 || is_symmetric(matrix->part[1], scale, next));
+}
+
 static bool has_strong_diagonal(const wf_scaled_system *s, const double *diagonal) {
     for (int64_t i = 0; i < s->triplets.rows; i++)
         if (s->row_scale[i] * diagonal[i] * s->col_scale[i] < STRONG)
@@ -132,20 +138,21 @@ static bool has_strong_diagonal(const wf_scaled_system *s, const double *diagona
 }
 
 /* False if the matrix is not symmetric. */
-static bool scale_symmetrically(wf_scaled_system *s, const weft_csr *a, const double *diagonal,
-                                void *scratch) {
+static bool scale_symmetrically(wf_scaled_system *s, const wf_host_matrix *matrix,
+                                const double *diagonal, void *scratch) {
+    const weft_csr *a = &matrix->sizes;
     size_t bytes = (size_t)a->rows * sizeof(double);
     for (int64_t i = 0; i < a->rows; i++)
         s->col_scale[i] = sqrt(diagonal[i]);
     scale_by_diagonal(a, s->col_scale, s->row_scale);
     memcpy(s->col_scale, s->row_scale, bytes);
-    if (!is_symmetric(a, s->row_scale, scratch))
+    if (!parts_are_symmetric(matrix, s->row_scale, scratch))
         return false;
     if (has_strong_diagonal(s, diagonal))
         return true;
     choose_scale(a, s->row_scale, s->col_scale, scratch);
     memcpy(s->col_scale, s->row_scale, bytes);
-    return is_symmetric(a, s->row_scale, scratch);
+    return parts_are_symmetric(matrix, s->row_scale, scratch);
 }
 
 /* ---- A scale for each ---- */
@@ -224,19 +231,21 @@ static bool has_dense_rows(const weft_csr *a, int64_t *degree) {
     return false;
 }
 
-static void add_entry(wf_triplets *t, int32_t row, int32_t col, double value) {
+/* Gives the place of its value. */
+static double *add_entry(wf_triplets *t, int32_t row, int32_t col) {
     t->row[t->entries] = row + 1;
     t->col[t->entries] = col + 1;
-    t->values[t->entries++] = value;
+    return t->values + t->parts * t->entries++;
 }
 
 /* Stored zeros stay, since new values may fill them. */
-static weft_status list_entries(wf_scaled_system *s, const weft_csr *a) {
+static weft_status list_entries(wf_scaled_system *s, const wf_host_matrix *matrix) {
+    const weft_csr *a = &matrix->sizes;
     wf_triplets *t = &s->triplets;
     size_t room = (size_t)a->entries + 1;
     t->row = wf_malloc(room, sizeof *t->row);
     t->col = wf_malloc(room, sizeof *t->col);
-    t->values = wf_malloc(room, sizeof *t->values);
+    t->values = wf_calloc(room, (size_t)t->parts * sizeof *t->values);
     if (!t->row || !t->col || !t->values)
         return WEFT_NO_MEMORY;
     for (int32_t i = 0; i < t->rows; i++)
@@ -244,40 +253,51 @@ static weft_status list_entries(wf_scaled_system *s, const weft_csr *a) {
             int32_t j = a->col[e];
             if (j > i && t->is_symmetric)
                 break;
-            add_entry(t, i, j, s->row_scale[i] * a->values[e] * s->col_scale[j]);
+            double *value = add_entry(t, i, j);
+            for (int k = 0; k < t->parts; k++)
+                value[k] = s->row_scale[i] * matrix->part[k]->values[e] * s->col_scale[j];
         }
     if (t->entries == 0) /* which the library refuses */
-        add_entry(t, 0, 0, 0);
+        add_entry(t, 0, 0);
     return WEFT_OK;
 }
 
-static weft_status fill(wf_scaled_system *s, const weft_csr *a, double *diagonal, void *scratch) {
+static weft_status fill(wf_scaled_system *s, const wf_host_matrix *matrix, double *diagonal,
+                        void *scratch) {
+    const weft_csr *a = &matrix->sizes;
+    s->triplets.parts = matrix->parts;
     s->triplets.rows = (int32_t)a->rows;
     s->row_scale = wf_malloc((size_t)a->rows, sizeof(double));
     s->col_scale = wf_malloc((size_t)a->rows, sizeof(double));
     if (!diagonal || !scratch || !s->row_scale || !s->col_scale)
         return WEFT_NO_MEMORY;
     WF_TRY(find_diagonal(a, diagonal));
-    s->triplets.is_symmetric = scale_symmetrically(s, a, diagonal, scratch);
+    s->triplets.is_symmetric = scale_symmetrically(s, matrix, diagonal, scratch);
     if (!s->triplets.is_symmetric)
         scale_rows_then_columns(s, a);
     s->has_strong_diagonal = has_strong_diagonal(s, diagonal);
     s->needs_matching = needs_matching(s, a, diagonal);
     s->is_shuffled = is_shuffled(s, a);
     s->has_dense_rows = has_dense_rows(a, scratch);
-    return list_entries(s, a);
+    return list_entries(s, matrix);
+}
+
+static weft_status read_and_fill(wf_scaled_system *system, weft_matrix *matrix,
+                                 wf_host_matrix *host) {
+    WF_TRY(wf_host_matrix_read(host, matrix, weft_matrix_to_csr));
+    size_t rows = (size_t)host->sizes.rows;
+    double *diagonal = wf_calloc(rows, sizeof *diagonal);
+    void *scratch = wf_malloc(rows, 8); /* a double or an int64_t for each row */
+    weft_status status = fill(system, host, diagonal, scratch);
+    free(scratch);
+    free(diagonal);
+    return status;
 }
 
 weft_status wf_scaled_system_read(wf_scaled_system *system, weft_matrix *matrix) {
-    weft_csr *a = weft_matrix_to_csr(matrix);
-    if (!a)
-        return weft_error_status();
-    double *diagonal = wf_calloc((size_t)a->rows, sizeof *diagonal);
-    void *scratch = wf_malloc((size_t)a->rows, 8); /* a double or an int64_t for each row */
-    weft_status status = fill(system, a, diagonal, scratch);
-    free(scratch);
-    free(diagonal);
-    weft_csr_release(a);
+    wf_host_matrix host = {0};
+    weft_status status = read_and_fill(system, matrix, &host);
+    wf_host_matrix_free(&host);
     return status;
 }
 

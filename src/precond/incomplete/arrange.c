@@ -44,7 +44,9 @@ void wf_arrangement_free(wf_arrangement *arrangement) {
     *arrangement = (wf_arrangement){0};
 }
 
-void wf_scale_for_cholesky(const weft_csr *a, wf_arrangement *arrangement) {
+void wf_scale_by_diagonal(const wf_host_matrix *matrix, wf_factor_kind kind,
+                          wf_arrangement *arrangement) {
+    const weft_csr *a = kind == WF_CHOLESKY ? matrix->part[0] : &matrix->sizes;
     for (int32_t i = 0; i < a->rows; i++) {
         double diagonal = a->values[wf_find_entry(a, i, i)];
         arrangement->col_scale[i] = 1 / sqrt(fabs(diagonal));
@@ -59,13 +61,13 @@ void wf_pair_on_diagonal(int64_t rows, wf_arrangement *arrangement) {
 }
 
 /* The bound on the scales leaves a vector most of its type's range. */
-weft_status wf_scale_and_pair(const weft_csr *a, bool is_cholesky, weft_type type,
+weft_status wf_scale_and_pair(const wf_host_matrix *a, wf_factor_kind kind, weft_type type,
                               wf_arrangement *arrangement) {
-    WF_TRY(allocate(arrangement, a->rows));
-    if (!is_cholesky)
-        return wf_match(a, type == WEFT_F64 ? 1e100 : 1e12, arrangement);
-    wf_pair_on_diagonal(a->rows, arrangement);
-    wf_scale_for_cholesky(a, arrangement);
+    WF_TRY(allocate(arrangement, a->sizes.rows));
+    if (kind == WF_LU)
+        return wf_match(&a->sizes, type == WEFT_F64 ? 1e100 : 1e12, arrangement);
+    wf_pair_on_diagonal(a->sizes.rows, arrangement);
+    wf_scale_by_diagonal(a, kind, arrangement);
     return WEFT_OK;
 }
 
@@ -93,7 +95,7 @@ weft_status wf_order_pairs(const weft_csr *a, const wf_arrangement *earlier,
     return WEFT_OK;
 }
 
-weft_csr *wf_arranged(const weft_csr *a, const wf_arrangement *arrangement) {
+static weft_csr *arranged(const weft_csr *a, const wf_arrangement *arrangement) {
     int32_t *place = wf_malloc((size_t)a->rows, sizeof *place);
     weft_csr *b = place ? wf_csr_allocate(a->rows, a->rows, a->entries) : NULL;
     for (int32_t k = 0; b && k < a->rows; k++)
@@ -111,4 +113,12 @@ weft_csr *wf_arranged(const weft_csr *a, const wf_arrangement *arrangement) {
     }
     free(place);
     return b;
+}
+
+weft_status wf_arrange(const wf_host_matrix *a, const wf_arrangement *arrangement,
+                       wf_host_matrix *b) {
+    b->parts = a->parts;
+    for (int k = 0; k < a->parts; k++)
+        b->part[k] = arranged(a->part[k], arrangement);
+    return wf_host_matrix_measure(b);
 }

@@ -2,6 +2,8 @@
  * best so far wanting. Every choice is made by counts, so it is the same on each run. */
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/quota.h"
 #include "base/status.h"
@@ -31,32 +33,58 @@ static const double WORTHWHILE = 0.9;
 static const double MIRRORED_SHARE = 0.9;
 
 typedef struct search {
-    const weft_csr *a;
+    const wf_host_matrix *matrix;
+    const weft_csr *a; /* its sizes */
     weft_type type;
-    bool is_cholesky;
+    wf_factor_kind kind;
     const wf_factors *earlier;
     wf_arrangement arrangement;
-    weft_csr *b;
+    wf_host_matrix b;
     wf_factors best;
     /* Of the last attempt. */
     wf_crout_end end;
     double fill;
 } search;
 
-/* A, B and its transpose; the triangles, and their links or their copy for the device; and vectors,
- * most of which are the probe's. */
-static double bytes_for(int64_t rows, int64_t entries, bool is_cholesky, double fill) {
-    double stored = (is_cholesky ? 0.5 : 1) * fill;
-    return (36 + 28 * stored) * (double)entries + 200 * (double)rows;
+static void drop_values(wf_triangle *triangle) {
+    free(triangle->value.items);
+    memset(&triangle->value, 0, sizeof triangle->value);
 }
 
-double wf_incomplete_bytes(int64_t rows, int64_t entries, bool is_cholesky) {
-    return bytes_for(rows, entries, is_cholesky, LOOSE.most_fill);
+void wf_ldu_drop_values(wf_ldu *ldu) {
+    drop_values(&ldu->upper);
+    drop_values(&ldu->lower);
+}
+
+static void free_triangle(wf_triangle *triangle) {
+    free(triangle->start);
+    free(triangle->index.items);
+    free(triangle->value.items);
+}
+
+void wf_ldu_free(wf_ldu *ldu) {
+    free_triangle(&ldu->upper);
+    free_triangle(&ldu->lower);
+    free(ldu->pivots);
+    free(ldu->pivot_col);
+    *ldu = (wf_ldu){0};
+}
+
+/* A, B and its transpose; the triangles, and their links or their copy for the device; and vectors,
+ * most of which are the probe's. */
+static double bytes_for(int64_t rows, int64_t entries, int parts, bool is_cholesky, double fill) {
+    double stored = (is_cholesky ? 0.5 : 1) * fill;
+    return parts * ((36 + 28 * stored) * (double)entries + 200 * (double)rows);
+}
+
+double wf_incomplete_bytes(int64_t rows, int64_t entries, int parts, bool is_cholesky) {
+    return bytes_for(rows, entries, parts, is_cholesky, LOOSE.most_fill);
 }
 
 static bool has_room_for_tight(const search *s) {
     double fill = LOOSE.most_fill + TIGHT.most_fill;
-    return bytes_for(s->a->rows, s->a->entries, s->is_cholesky, fill) <= (double)wf_memory_limit();
+    return bytes_for(s->a->rows, s->a->entries, s->matrix->parts, s->kind != WF_LU, fill) <=
+           (double)wf_memory_limit();
 }
 
 static bool has_factors(const wf_factors *factors) {
@@ -90,16 +118,17 @@ static weft_status keep(search *s, wf_ldu *ldu, double error_left) {
 static weft_status factor_and_probe(search *s, wf_crout_rules rules, const wf_ldu *like,
                                     double most_left) {
     double epsilon = s->type == WEFT_F64 ? DBL_EPSILON : FLT_EPSILON, left = INFINITY;
-    rules.is_cholesky = s->is_cholesky;
+    rules.kind = s->kind;
     rules.rounding = 4 * sqrt((double)s->a->rows) * epsilon;
     wf_ldu ldu = {.rules = rules};
-    weft_status status = wf_crout(s->b, like, &ldu);
+    bool is_real = s->b.parts == 1;
+    weft_status status = (is_real ? wf_crout_real : wf_crout_complex)(&s->b, like, &ldu);
     s->end = ldu.end;
     s->fill = (double)wf_ldu_entries(&ldu) / fmax((double)s->a->entries, 1);
     s->best.attempts++;
     s->best.work += ldu.work;
     if (status == WEFT_OK && ldu.end == WF_CROUT_DONE)
-        status = wf_probe(s->b, &ldu, GOOD, &left);
+        status = (is_real ? wf_probe_real : wf_probe_complex)(&s->b, &ldu, GOOD, &left);
     if (status == WEFT_OK && left <= most_left)
         status = keep(s, &ldu, left);
     wf_ldu_free(&ldu);
@@ -113,21 +142,21 @@ static weft_status attempt(search *s, wf_crout_rules rules, double shift) {
 }
 
 static weft_status form_b(search *s) {
-    weft_csr_release(s->b);
-    return (s->b = wf_arranged(s->a, &s->arrangement)) ? WEFT_OK : weft_error_status();
+    wf_host_matrix_free(&s->b);
+    return wf_arrange(s->matrix, &s->arrangement, &s->b);
 }
 
 static weft_status take_arrangement(search *s, const wf_arrangement *arrangement) {
     wf_arrangement_free(&s->arrangement);
     WF_TRY(wf_arrangement_copy(arrangement, s->a->rows, &s->arrangement));
-    if (s->is_cholesky)
-        wf_scale_for_cholesky(s->a, &s->arrangement);
+    if (s->kind != WF_LU)
+        wf_scale_by_diagonal(s->matrix, s->kind, &s->arrangement);
     return form_b(s);
 }
 
 static weft_status scale_and_pair(search *s) {
     wf_arrangement_free(&s->arrangement);
-    return wf_scale_and_pair(s->a, s->is_cholesky, s->type, &s->arrangement);
+    return wf_scale_and_pair(s->matrix, s->kind, s->type, &s->arrangement);
 }
 
 static weft_status order(search *s) {
@@ -153,7 +182,7 @@ static weft_status attempt_until_definite(search *s) {
     static const double shifts[] = {0, 1e-3, 4e-3, 0.016, 0.064, 0.25, 1};
     for (size_t i = 0; i < WF_COUNT(shifts) && !has_factors(&s->best); i++)
         WF_TRY(attempt(s, LOOSE, shifts[i]));
-    WF_TRY(has_factors(&s->best) ? WEFT_OK : attempt(s, LOOSE, dominant_shift(s->b)));
+    WF_TRY(has_factors(&s->best) ? WEFT_OK : attempt(s, LOOSE, dominant_shift(&s->b.sizes)));
     if (has_factors(&s->best) && isfinite(s->best.ldu.rules.shift))
         return WEFT_OK;
     return weft_fail(WEFT_INVALID, "the matrix is far from definite, which incomplete Cholesky "
@@ -176,7 +205,7 @@ static weft_status search_cholesky(search *s) {
     return WEFT_OK;
 }
 
-/* ---- LU ---- */
+/* ---- LU, and the factors of a complex symmetric matrix, whose pairs stay on the diagonal ---- */
 
 static bool is_mostly_mirrored(const weft_csr *a) {
     int64_t off_diagonal = 0, mirrored = 0;
@@ -217,7 +246,8 @@ static weft_status search_lu(search *s) {
  * does not, since the new values may need none. */
 static weft_status attempt_like_earlier(search *s) {
     const wf_factors *earlier = s->earlier;
-    if (!has_factors(earlier) || earlier->ldu.rules.shift > 0 || earlier->error_left > UNSTABLE)
+    if (!has_factors(earlier) || earlier->ldu.rules.kind != s->kind ||
+        earlier->ldu.rules.shift > 0 || earlier->error_left > UNSTABLE)
         return WEFT_OK;
     WF_TRY(take_arrangement(s, &earlier->arrangement));
     WF_TRY(factor_and_probe(s, earlier->ldu.rules, &earlier->ldu,
@@ -226,16 +256,17 @@ static weft_status attempt_like_earlier(search *s) {
     return WEFT_OK;
 }
 
-weft_status wf_factor(const weft_csr *a, weft_type type, bool is_cholesky, wf_factors *factors,
-                      bool *is_like) {
+weft_status wf_factor(const wf_host_matrix *matrix, weft_type type, wf_factor_kind kind,
+                      wf_factors *factors, bool *is_like) {
+    const weft_csr *a = &matrix->sizes;
     WF_TRY(wf_check_memory("factoring the matrix incompletely",
-                           wf_incomplete_bytes(a->rows, a->entries, is_cholesky)));
-    search s = {a, type, is_cholesky, .earlier = factors};
+                           wf_incomplete_bytes(a->rows, a->entries, matrix->parts, kind != WF_LU)));
+    search s = {matrix, a, type, kind, .earlier = factors};
     weft_status status = attempt_like_earlier(&s);
     *is_like = has_factors(&s.best);
     if (status == WEFT_OK && !*is_like)
-        status = is_cholesky ? search_cholesky(&s) : search_lu(&s);
-    weft_csr_release(s.b);
+        status = kind == WF_CHOLESKY ? search_cholesky(&s) : search_lu(&s);
+    wf_host_matrix_free(&s.b);
     wf_arrangement_free(&s.arrangement);
     wf_factors_free(status == WEFT_OK ? factors : &s.best);
     if (status == WEFT_OK)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <weft/complex.h>
 
 #include "base/fpenv.h"
 #include "base/status.h"
@@ -48,23 +49,32 @@ static weft_status check_finite(const incomplete *self, const weft_csr *a) {
     return WEFT_OK;
 }
 
-static weft_status check_symmetry(const incomplete *self, const weft_csr *a) {
+/* The first entry of a part that is not `sign` times its mirror image, or -1. */
+static int64_t find_asymmetry(const wf_host_matrix *matrix, int part, double sign) {
+    const weft_csr *a = matrix->part[part], *sizes = &matrix->sizes;
     for (int32_t i = 0; i < a->rows; i++)
         for (int64_t e = a->row_start[i]; e < a->row_start[i + 1]; e++) {
             int32_t j = a->col[e];
-            double mirror = value_at(a, j, i);
-            if (mirror == a->values[e] ||
-                fabs(mirror - a->values[e]) <=
-                    MOST_ASYMMETRY * sqrt(fabs(value_at(a, i, i))) * sqrt(fabs(value_at(a, j, j))))
-                continue;
-            return weft_fail(
-                WEFT_INVALID,
-                "the matrix is not symmetric: entry (%" PRId64 ", %" PRId64
-                ") is %.7g, but its mirror image is %.7g (counting from 1). Incomplete "
-                "Cholesky needs a symmetric one, so choose WEFT_PRECOND_ILU",
-                row_name(self, i), row_name(self, j), a->values[e], mirror);
+            double difference = fabs(sign * value_at(a, j, i) - a->values[e]);
+            if (difference > 0 && difference > MOST_ASYMMETRY * sqrt(fabs(value_at(sizes, i, i))) *
+                                                   sqrt(fabs(value_at(sizes, j, j))))
+                return e;
         }
-    return WEFT_OK;
+    return -1;
+}
+
+static weft_status check_real_symmetry(const incomplete *self, const wf_host_matrix *matrix) {
+    const weft_csr *a = matrix->part[0];
+    int64_t e = find_asymmetry(matrix, 0, 1);
+    if (e < 0)
+        return WEFT_OK;
+    int32_t i = (int32_t)wf_row_of_entry(a, e), j = a->col[e];
+    return weft_fail(WEFT_INVALID,
+                     "the matrix is not symmetric: %sentry (%" PRId64 ", %" PRId64
+                     ") is %.7g, but its mirror image is %.7g (counting from 1). Incomplete "
+                     "Cholesky needs a symmetric one, so choose WEFT_PRECOND_ILU",
+                     matrix->parts == 2 ? "the real part of " : "", row_name(self, i),
+                     row_name(self, j), a->values[e], value_at(a, j, i));
 }
 
 static weft_status range_over_ranks(const incomplete *self, double value, double *least,
@@ -89,10 +99,38 @@ static weft_status check_signs(const incomplete *self, const weft_csr *a) {
     return WEFT_OK;
 }
 
-static weft_status check(const incomplete *self, const weft_csr *a) {
-    WF_TRY(check_finite(self, a));
-    WF_TRY(self->is_cholesky ? check_symmetry(self, a) : WEFT_OK);
-    return self->is_cholesky ? check_signs(self, a) : WEFT_OK;
+static weft_status check_nonzero_diagonal(const incomplete *self, const weft_csr *sizes) {
+    for (int32_t i = 0; i < sizes->rows; i++)
+        if (value_at(sizes, i, i) == 0)
+            return weft_fail(WEFT_INVALID,
+                             "the diagonal is zero in row %" PRId64
+                             " (counting from 1): incomplete "
+                             "Cholesky divides by it, so choose WEFT_PRECOND_ILU",
+                             row_name(self, i));
+    return WEFT_OK;
+}
+
+/* A rank's block may be real, and so of both kinds. */
+static weft_status find_complex_kind(const incomplete *self, const wf_host_matrix *a,
+                                     wf_factor_kind *kind) {
+    double all_hermitian = 0, any_hermitian = 0;
+    WF_TRY(range_over_ranks(self, find_asymmetry(a, 1, -1) < 0, &all_hermitian, &any_hermitian));
+    *kind = all_hermitian != 0 ? WF_CHOLESKY : WF_COMPLEX_SYMMETRIC;
+    if (*kind == WF_CHOLESKY || find_asymmetry(a, 1, 1) < 0)
+        return WEFT_OK;
+    return weft_fail(WEFT_INVALID, "the matrix is neither Hermitian nor symmetric. Incomplete "
+                                   "Cholesky needs one of those, so choose WEFT_PRECOND_ILU");
+}
+
+static weft_status check(const incomplete *self, const wf_host_matrix *a, wf_factor_kind *kind) {
+    *kind = self->is_cholesky ? WF_CHOLESKY : WF_LU;
+    WF_TRY(check_finite(self, &a->sizes));
+    if (*kind == WF_LU)
+        return WEFT_OK;
+    WF_TRY(check_real_symmetry(self, a));
+    WF_TRY(a->parts == 2 ? find_complex_kind(self, a, kind) : WEFT_OK);
+    return *kind == WF_CHOLESKY ? check_signs(self, a->part[0])
+                                : check_nonzero_diagonal(self, &a->sizes);
 }
 
 /* ---- What was built ---- */
@@ -111,7 +149,7 @@ static void explain_pivots(const wf_factors *factors, wf_text *text) {
                        ldu->replaced_pivots);
     if (ldu->rules.shift > 0)
         wf_text_printf(text, "the scaled diagonal is shifted by %g, to keep the factors %s\n",
-                       ldu->rules.shift, ldu->rules.is_cholesky ? "definite" : "stable");
+                       ldu->rules.shift, ldu->rules.kind == WF_CHOLESKY ? "definite" : "stable");
 }
 
 static weft_status explain(incomplete *self) {
@@ -149,12 +187,14 @@ static weft_status setup(void *user) {
     return WEFT_OK;
 }
 
-static weft_status factor(incomplete *self, const weft_csr *a, bool *is_like) {
+static weft_status factor(incomplete *self, const wf_host_matrix *matrix, bool *is_like) {
+    const weft_csr *a = &matrix->sizes;
     wf_factors *factors = &self->factors;
-    WF_TRY(check(self, a));
+    wf_factor_kind kind = WF_LU;
+    WF_TRY(check(self, matrix, &kind));
     if (a->rows == 0)
         return WEFT_OK;
-    WF_TRY(wf_factor(a, self->sweeps.type, self->is_cholesky, factors, is_like));
+    WF_TRY(wf_factor(matrix, weft_type_real(self->sweeps.type), kind, factors, is_like));
     if (!*is_like)
         wf_sweeps_clear(&self->sweeps);
     WF_TRY(wf_sweeps_load(&self->sweeps, factors));
@@ -170,13 +210,19 @@ static weft_status factor(incomplete *self, const weft_csr *a, bool *is_like) {
     return explain(self);
 }
 
-static weft_status fetch_and_factor(incomplete *self, bool *is_like) {
+static weft_csr *download_own_block(weft_matrix *part) {
     wf_device_csr on_device;
+    return wf_own_borrow_csr(part, &on_device) == WEFT_OK ? wf_device_csr_download(&on_device)
+                                                          : NULL;
+}
+
+static weft_status fetch_and_factor(incomplete *self, bool *is_like) {
+    wf_host_matrix a = {0};
     WF_TRY(weft_flush(self->sweeps.context));
-    WF_TRY(wf_own_borrow_csr(self->matrix, &on_device));
-    weft_csr *a = wf_device_csr_download(&on_device);
-    weft_status status = a ? factor(self, a, is_like) : weft_error_status();
-    weft_csr_release(a);
+    weft_status status = wf_host_matrix_read(&a, self->matrix, download_own_block);
+    if (status == WEFT_OK)
+        status = factor(self, &a, is_like);
+    wf_host_matrix_free(&a);
     return status;
 }
 

@@ -44,7 +44,7 @@ weft_status wf_place_unknowns(const wf_ldu *ldu, bool by_level, wf_sweep_schedul
     for (int32_t k = 0; k < ldu->rows; k++) {
         schedule->depth = (int32_t)wf_max(schedule->depth, level[k] + 1);
         raise_levels(&ldu->upper, k, level);
-        if (!ldu->rules.is_cholesky)
+        if (ldu->rules.kind == WF_LU)
             raise_levels(&ldu->lower, k, level);
     }
     if (by_level)
@@ -105,13 +105,15 @@ static void split_row(const wf_sweep_rows *rows, int64_t t, int64_t first) {
     int64_t middle = rows->start[t + 1];
     for (int64_t e = middle - 1; e >= rows->start[t]; e--) {
         int32_t col = rows->col[e];
-        float value = rows->values[e];
         if ((t < rows->unknowns ? col : 2 * rows->unknowns - 1 - col) < first)
             continue;
         rows->col[e] = rows->col[--middle];
-        rows->values[e] = rows->values[middle];
         rows->col[middle] = col;
-        rows->values[middle] = value;
+        for (int k = 0; k < rows->parts; k++) {
+            float value = rows->values[e * rows->parts + k];
+            rows->values[e * rows->parts + k] = rows->values[middle * rows->parts + k];
+            rows->values[middle * rows->parts + k] = value;
+        }
     }
     rows->middle[t] = middle;
 }

@@ -1,6 +1,7 @@
 #include "precond/incomplete/sweeps.h"
 
 #include <stdlib.h>
+#include <weft/complex.h>
 
 #include "base/status.h"
 #include "primitives/fixed.h"
@@ -61,10 +62,13 @@ static void count_rows(const wf_sweeps *self, const wf_ldu *ldu, int64_t *start)
         start[t] += start[t - 1];
 }
 
-static void append(const wf_sweep_rows *to, int64_t row, int32_t col, double value) {
+static void append(const wf_sweep_rows *to, int64_t row, int32_t col, const double *value,
+                   bool conjugates) {
     int64_t at = to->start[row + 1]++;
     to->col[at] = col;
-    to->values[at] = (float)value;
+    to->values[at * to->parts] = (float)value[0];
+    if (to->parts == 2)
+        to->values[2 * at + 1] = (float)(conjugates ? -value[1] : value[1]);
 }
 
 static void fill_rows(const wf_sweeps *self, const wf_ldu *ldu, const wf_sweep_rows *to) {
@@ -72,9 +76,11 @@ static void fill_rows(const wf_sweeps *self, const wf_ldu *ldu, const wf_sweep_r
     const int32_t *place = self->schedule.place;
     for (int32_t k = 0; k < ldu->rows; k++) {
         for (int64_t e = lower->start[k]; e < lower->start[k + 1]; e++)
-            append(to, place[lower->index.items[e]], place[k], lower->value.items[e]);
+            append(to, place[lower->index.items[e]], place[k], lower->value.items + e * ldu->parts,
+                   ldu->rules.kind == WF_CHOLESKY);
         for (int64_t e = upper->start[k]; e < upper->start[k + 1]; e++)
-            append(to, backward_row(self, k), place[upper->index.items[e]], upper->value.items[e]);
+            append(to, backward_row(self, k), place[upper->index.items[e]],
+                   upper->value.items + e * ldu->parts, false);
     }
 }
 
@@ -94,18 +100,18 @@ static weft_status load_rows(wf_sweeps *self, const wf_ldu *ldu, wf_sweep_rows *
     int64_t entries = wf_ldu_entries(ldu) - ldu->rows;
     if (!(host->start = wf_calloc(2 * (size_t)self->rows + 2, sizeof *host->start)) ||
         !(host->col = wf_malloc((size_t)entries, sizeof *host->col)) ||
-        !(host->values = wf_malloc((size_t)entries, sizeof *host->values)))
+        !(host->values = wf_malloc((size_t)(entries * ldu->parts), sizeof *host->values)))
         return WEFT_NO_MEMORY;
     count_rows(self, ldu, host->start);
     fill_rows(self, ldu, host);
     WF_TRY(is_simt(self) ? load_levels(self, host) : WEFT_OK);
     WF_TRY(upload(self, START, host->start, 2 * self->rows + 1, sizeof *host->start));
     WF_TRY(upload(self, COL, host->col, entries, sizeof *host->col));
-    return upload(self, VALUES, host->values, entries, sizeof *host->values);
+    return upload(self, VALUES, host->values, entries * ldu->parts, sizeof *host->values);
 }
 
 static weft_status load_triangles(wf_sweeps *self, const wf_ldu *ldu) {
-    wf_sweep_rows host = {.unknowns = self->rows};
+    wf_sweep_rows host = {.unknowns = self->rows, .parts = ldu->parts};
     weft_status status = load_rows(self, ldu, &host);
     free(host.start);
     free(host.middle);
@@ -114,11 +120,23 @@ static weft_status load_triangles(wf_sweeps *self, const wf_ldu *ldu) {
     return status;
 }
 
-static void put_real(const wf_sweeps *self, void *host, int32_t step, double value) {
-    if (self->type == WEFT_F64)
-        ((double *)host)[self->schedule.place[step]] = value;
+static void put_real(const wf_sweeps *self, void *host, int64_t at, double value) {
+    if (weft_type_real(self->type) == WEFT_F64)
+        ((double *)host)[at] = value;
     else
-        ((float *)host)[self->schedule.place[step]] = (float)value;
+        ((float *)host)[at] = (float)value;
+}
+
+static void put_inverse_pivot(const wf_sweeps *self, void *host, const wf_ldu *ldu, int64_t step) {
+    int64_t at = self->schedule.place[step];
+    if (ldu->parts == 1) {
+        put_real(self, host, at, 1 / ldu->pivots[step]);
+        return;
+    }
+    weft_c128 inverse =
+        weft_cdiv(weft_cmake(1, 0), weft_cmake(ldu->pivots[2 * step], ldu->pivots[2 * step + 1]));
+    put_real(self, host, 2 * at, inverse.re);
+    put_real(self, host, 2 * at + 1, inverse.im);
 }
 
 /* One of the arrays with an element for each unknown. */
@@ -128,22 +146,23 @@ static weft_status load_by_unknown(wf_sweeps *self, const wf_factors *factors, i
     bool is_index = array == SOURCE || array == TARGET;
     for (int32_t k = 0; k < self->rows; k++) {
         int32_t row = arrangement->row_of[k], col = arrangement->col_of[factors->ldu.pivot_col[k]];
+        int32_t at = self->schedule.place[k];
         if (is_index)
-            ((int32_t *)host)[self->schedule.place[k]] = array == SOURCE ? row : col;
+            ((int32_t *)host)[at] = array == SOURCE ? row : col;
+        else if (array == INVERSE_PIVOT)
+            put_inverse_pivot(self, host, &factors->ldu, k);
         else
-            put_real(self, host, k,
-                     array == IN_SCALE    ? arrangement->row_scale[row]
-                     : array == OUT_SCALE ? arrangement->col_scale[col]
-                                          : 1 / factors->ldu.pivots[k]);
+            put_real(self, host, at,
+                     array == IN_SCALE ? arrangement->row_scale[row] : arrangement->col_scale[col]);
     }
-    return upload(self, array, host, self->rows,
-                  is_index ? sizeof(int32_t) : weft_type_size(self->type));
+    weft_type type = array == INVERSE_PIVOT ? self->type : weft_type_real(self->type);
+    return upload(self, array, host, self->rows, weft_type_size(is_index ? WEFT_I32 : type));
 }
 
 static weft_status load(wf_sweeps *self, const wf_factors *factors) {
     static const int by_unknown[] = {INVERSE_PIVOT, SOURCE, IN_SCALE, TARGET, OUT_SCALE};
     WF_TRY(load_triangles(self, &factors->ldu));
-    void *host = wf_malloc((size_t)self->rows, sizeof(double));
+    void *host = wf_malloc((size_t)self->rows, sizeof(weft_c128));
     weft_status status = host ? WEFT_OK : WEFT_NO_MEMORY;
     for (size_t i = 0; i < WF_COUNT(by_unknown) && status == WEFT_OK; i++)
         status = load_by_unknown(self, factors, by_unknown[i], host);
@@ -185,12 +204,21 @@ enum { IN, Y, OUT, LOANS };
 #define INPUT weft_arg_pointer(loans[IN]), ARRAY(SOURCE), ARRAY(IN_SCALE)
 #define OUTPUT weft_arg_pointer(loans[OUT]), ARRAY(TARGET), ARRAY(OUT_SCALE)
 
+static const wf_fixed_module *module_for(weft_type type) {
+    static const wf_fixed_module modules[] = {
+        {"triangular solves in double", "typedef double real;", wf_sweep_kernels},
+        {"triangular solves in float", "typedef float real;", wf_sweep_kernels},
+        {"triangular solves in complex double",
+         "typedef double real; typedef weft_c128 number;\n#define COMPLEX(op) weft_c##op\n",
+         wf_sweep_kernels},
+        {"triangular solves in complex float",
+         "typedef float real; typedef weft_c64 number;\n#define COMPLEX(op) weft_c##op##f\n",
+         wf_sweep_kernels}};
+    return &modules[2 * weft_type_is_complex(type) + (weft_type_real(type) == WEFT_F32)];
+}
+
 static weft_status launch(const wf_sweeps *self, weft_stream *stream, void *const *loans) {
-    static const wf_fixed_module doubles = {"triangular solves in double", "typedef double real;",
-                                            wf_sweep_kernels},
-                                 floats = {"triangular solves in float", "typedef float real;",
-                                           wf_sweep_kernels};
-    const wf_fixed_module *module = self->type == WEFT_F64 ? &doubles : &floats;
+    const wf_fixed_module *module = module_for(self->type);
     weft_arg count = weft_arg_i64(self->rows);
     if (!is_simt(self))
         return wf_run_groups(stream, module, "sweep", 1, self->bytes,

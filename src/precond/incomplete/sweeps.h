@@ -1,9 +1,9 @@
 /* The two triangular solves, on the device.
  *
  * Both triangles are one CSR matrix of 2 n rows, in the order of their use: row t belongs to
- * unknown t on the way forward, and to unknown 2 n - 1 - t on the way back. Its values are floats.
- * The vectors, scales and pivots have the matrix's type, so the operator is linear to that
- * precision. */
+ * unknown t on the way forward, and to unknown 2 n - 1 - t on the way back. Its values are floats,
+ * or pairs of them. The vectors, scales and pivots have the matrix's precision, so the operator is
+ * linear to that. */
 #ifndef WEFT_PRECOND_INCOMPLETE_SWEEPS_H
 #define WEFT_PRECOND_INCOMPLETE_SWEEPS_H
 
@@ -32,6 +32,7 @@ typedef struct wf_sweep_launch {
 /* The 2 n rows, on the host. On a SIMT device, a row's inner entries start at its `middle`. */
 typedef struct wf_sweep_rows {
     int64_t unknowns;
+    int parts; /* of a value */
     int64_t *start, *middle;
     int32_t *col;
     float *values;

@@ -244,6 +244,12 @@ weft_status wf_is_saddle_point(weft_matrix *matrix, bool *is_saddle) {
     WF_TRY(weft_matrix_describe(matrix, &info));
     if (info.row_space || info.rows == 0 || info.stored_type != info.type)
         return WEFT_OK;
+    if (weft_type_is_complex(info.type)) {
+        weft_matrix *real = wf_make_stand_in(matrix);
+        weft_status status = real ? wf_is_saddle_point(real, is_saddle) : weft_error_status();
+        weft_matrix_release(real);
+        return status;
+    }
     wf_schur_survey survey = {0};
     search s = {.survey = &survey};
     weft_status status = finish(&s, examine(&s, matrix, is_saddle));

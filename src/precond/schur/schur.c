@@ -119,11 +119,24 @@ static weft_status equip(wf_schur *self, const weft_matrix_info *info, const wef
     return wf_schur_take_hints(self, hints);
 }
 
+static weft_linop *make_diagonal(weft_matrix *matrix, const weft_hints *hints) {
+    return wf_make_schur_as(matrix, hints, WF_SCHUR_DIAGONAL);
+}
+
+static weft_linop *make_triangular(weft_matrix *matrix, const weft_hints *hints) {
+    return wf_make_schur_as(matrix, hints, WF_SCHUR_TRIANGULAR);
+}
+
 weft_linop *wf_make_schur_as(weft_matrix *matrix, const weft_hints *hints, wf_schur_form form) {
     WF_DEFAULT_FPENV;
     weft_matrix_info info = {WEFT_INIT(weft_matrix_info)};
     if (weft_matrix_describe(matrix, &info) != WEFT_OK)
         return NULL;
+    static wf_hinted_maker *const makers[] = {[WF_SCHUR_BY_MATRIX] = weft_linop_schur,
+                                              [WF_SCHUR_DIAGONAL] = make_diagonal,
+                                              [WF_SCHUR_TRIANGULAR] = make_triangular};
+    if (weft_type_is_complex(info.type))
+        return wf_make_by_stand_in(matrix, hints, makers[form]);
     wf_schur *self = wf_malloc(1, sizeof *self);
     if (self) {
         *self = (wf_schur){matrix, info.context, info.type, info.rows, .form = form};

@@ -26,22 +26,16 @@ enum {
     SHADOW_S,
     SHADOW_T,
     TS,
-    TT,
     P_AT_ZERO,
+    TT, /* from here they are real */
     SLOPE,
     SCALARS
 };
 enum { SHADOW, P, V, T, P_PRECONDITIONED, S_PRECONDITIONED };
 
-/* A residual that has grown to this share of 1 / epsilon leaves y no correct digits. */
-static const double MOST_GROWTH = 0.01;
-
 /* A rho that falls to this many epsilons of the last one is only rounding. Boundary values on rows
  * of the identity do that in the first step. */
 static const double LOST_RHO = 64;
-
-/* The sum over all roots is well over the reciprocal of the least, unless they are few. */
-static const double SLOPE_SHARE = 0.1;
 
 static weft_status create(wf_krylov *self) {
     return wf_krylov_make_vectors(self,
@@ -59,7 +53,7 @@ static weft_status begin(wf_krylov *self) {
     weft_assign(self->scalar[SLOPE], self->form.calls_preconditioner ? 1.0 : 0.0);
     weft_assign(r, wf_divided(self, r));
     weft_vec *shadow = wf_times(self, weft_div(1, rho), wf_in_norm(self, r));
-    weft_assign(self->vector[SHADOW], wf_in_norm(self, shadow));
+    weft_assign(self->vector[SHADOW], weft_conj(wf_in_norm(self, weft_conj(shadow))));
     return weft_assign(self->vector[P], r);
 }
 
@@ -98,14 +92,11 @@ static void find_omega_and_beta(const wf_krylov *self) {
     weft_assign(s[OMEGA], wf_while_running(self, s[OMEGA]));
 }
 
-/* y is a polynomial in A M, times r. Its value at zero is the sum of the reciprocals of the roots
- * of the residual's polynomial, and so shows the least. Roots of both signs would cancel in it. */
 static void follow_slope(const wf_krylov *self) {
     weft_vec *const *s = self->scalar;
-    weft_vec *terms = weft_add(weft_abs(weft_mul(s[ALPHA], s[P_AT_ZERO])), weft_abs(s[OMEGA]));
-    weft_assign(s[SLOPE], weft_add(s[SLOPE], weft_mul(terms, SLOPE_SHARE)));
+    wf_follow_slope(self, s[SLOPE],
+                    weft_add(weft_abs(weft_mul(s[ALPHA], s[P_AT_ZERO])), weft_abs(s[OMEGA])));
     weft_assign(s[P_AT_ZERO], weft_add(weft_mul(s[BETA], s[P_AT_ZERO]), 1));
-    wf_note_inverse(self, weft_mul(s[SLOPE], s[SLOPE]));
 }
 
 static void test(const wf_krylov *self) {
@@ -118,10 +109,7 @@ static void test(const wf_krylov *self) {
     follow_slope(self);
     wf_test_residual(self, shared[WF_SIZE]);
 
-    double growth = MOST_GROWTH / solver->epsilon;
-    wf_halt_if(self,
-               weft_gt(wf_equilibrated_norm(self), weft_mul(shared[WF_FIRST], growth * growth)),
-               WF_DIVERGED);
+    wf_test_growth(self);
     weft_vec *rounding = weft_mul(weft_abs(s[LAST_RHO]), LOST_RHO * solver->epsilon);
     wf_halt_if(self, weft_le(weft_abs(s[RHO]), rounding), WF_ZERO_DIVISOR);
 }
@@ -155,6 +143,7 @@ static weft_status step(wf_krylov *self, int index) {
 
 const wf_method wf_bicgstab = {.name = WEFT_METHOD_BICGSTAB,
                                .scalars = SCALARS,
+                               .coefficients = TT,
                                .phases = 1,
                                .create = create,
                                .begin = begin,

@@ -32,8 +32,8 @@ static weft_status find_beta(const wf_krylov *self) {
     if (!wf_divides_by_scale(self))
         wf_note_stretch(self, preconditioned(self), wf_equilibrated_norm(self));
     weft_assign(s[LAST_RZ], s[RZ]);
-    weft_assign(s[RZ], weft_dot(self->solver->r, preconditioned(self)));
-    weft_vec *beta = weft_neg(weft_div(weft_dot(preconditioned(self), self->vector[Q]), s[PQ]));
+    weft_assign(s[RZ], wf_real_dot(self->solver->r, preconditioned(self)));
+    weft_vec *beta = weft_neg(weft_div(wf_real_dot(preconditioned(self), self->vector[Q]), s[PQ]));
     weft_vec *starts_anew = weft_lt(weft_div(s[RZ], s[LAST_RZ]), self->solver->epsilon);
     return weft_assign(s[BETA], weft_select(starts_anew, 0, beta));
 }
@@ -62,7 +62,7 @@ static weft_status precondition(wf_krylov *self) {
  * far. */
 static void find_alpha(const wf_krylov *self) {
     weft_vec *const *s = self->scalar;
-    weft_assign(s[PQ], weft_dot(self->vector[P], self->vector[Q]));
+    weft_assign(s[PQ], wf_real_dot(self->vector[P], self->vector[Q]));
     weft_assign(s[PP], weft_add(s[RZ], weft_mul(weft_mul(s[BETA], s[BETA]), s[PP])));
     wf_halt_if(self, weft_not(weft_isfinite(s[PQ])), WF_NOT_FINITE);
     wf_test_curvature(self, s[PQ], weft_mul(s[PP], s[STIFFEST]));

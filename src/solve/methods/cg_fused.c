@@ -41,7 +41,7 @@ static weft_vec *z_behind(const wf_krylov *self, int index, int beta) {
 }
 
 static weft_vec *inner_product(const wf_krylov *self, weft_vec *a, weft_vec *b) {
-    return weft_dot(a, self->form.weight ? weft_mul(b, self->form.weight) : wf_plain(self, b));
+    return wf_real_dot(a, self->form.weight ? weft_mul(b, self->form.weight) : wf_plain(self, b));
 }
 
 /* q and the dots of direction `index`, in one kernel. */

@@ -13,6 +13,7 @@
  * few kernels serve any restart length. H goes to the host once a cycle. The stopping test does
  * without it: if u H = 0 and u[0] = 1, the residual has shrunk by 1 / |u|, and each new column
  * gives the next element of u. */
+#include <complex.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -22,7 +23,14 @@
 #include "solve/methods/hessenberg.h"
 
 enum { BLOCK = 8, GRAIN = 4 };
-enum { NORM, FIRST_PLAIN, FIRST_EQUILIBRATED, U_DOT_H, U_SQUARE, SCALARS };
+enum {
+    U_DOT_H,
+    NORM /* from here they are real */,
+    FIRST_PLAIN,
+    FIRST_EQUILIBRATED,
+    U_SQUARE,
+    SCALARS
+};
 
 /* One sweep of Gram-Schmidt serves in double for cycles this short. */
 enum { ONE_SWEEP_RESTART = 32 };
@@ -42,7 +50,7 @@ enum { U_COLUMN, C_COLUMN, H_COLUMNS };
 
 typedef struct small_matrix {
     weft_vec *device;
-    double *host;
+    double complex *host;
 } small_matrix;
 
 static int column_height(const wf_krylov *self) {
@@ -75,7 +83,7 @@ static weft_status create(wf_krylov *self) {
     int64_t elements = column_start(self, H_COLUMNS + 2 * restart);
     small->host = wf_malloc((size_t)elements, sizeof *small->host);
     if (small->host)
-        small->device = weft_vec_zeros(solver->context, solver->scalar_type, elements);
+        small->device = weft_vec_zeros(solver->context, wf_coefficient_type(solver), elements);
     return small->device ? WEFT_OK : weft_error_status();
 }
 
@@ -87,7 +95,7 @@ static void release(void *own) {
 }
 
 static bool starts_safe(const weft_solver *solver) {
-    return solver->type != WEFT_F64 || solver->options.restart > ONE_SWEEP_RESTART ||
+    return solver->real_type != WEFT_F64 || solver->options.restart > ONE_SWEEP_RESTART ||
            solver->options.restart == solver->length;
 }
 
@@ -201,12 +209,14 @@ static void end_column(const wf_krylov *self, int index) {
     set_entry(self, H_COLUMNS + 2 * index, column_height(self) - 1, s[NORM]);
     wf_halt_if(self, weft_not(weft_isfinite(s[NORM])), WF_NOT_FINITE);
     wf_count_step(self);
-    wf_halt_if(self, weft_not(weft_or(s[NORM], s[U_DOT_H])), WF_NULL_DIRECTION);
+    wf_halt_if(self, weft_not(weft_or(s[NORM], weft_ne(s[U_DOT_H], 0))), WF_NULL_DIRECTION);
 
     /* A norm of 0 means that the basis holds the solution: u is infinite, and the residual 0. */
     weft_assign(u, wf_while_running(self, weft_neg(weft_div(s[U_DOT_H], s[NORM]))));
+    weft_vec *size = weft_keep(wf_while_running(self, weft_div(weft_abs(s[U_DOT_H]), s[NORM])));
+    weft_assign(s[U_SQUARE], weft_add(s[U_SQUARE], weft_mul(size, size)));
+    weft_vec_release(size);
     weft_assign(s[U_DOT_H], 0);
-    weft_assign(s[U_SQUARE], weft_add(s[U_SQUARE], weft_mul(u, u)));
     weft_assign(shared[WF_PLAIN], weft_div(s[FIRST_PLAIN], s[U_SQUARE]));
     weft_assign(shared[WF_EQUILIBRATED], weft_div(s[FIRST_EQUILIBRATED], s[U_SQUARE]));
     wf_test_residual(self, NULL);
@@ -231,22 +241,40 @@ static weft_status step(wf_krylov *self, int index) {
     return WEFT_OK;
 }
 
+/* The host's side is complex for any system. Real numbers widen in place from the end. */
+static weft_status read_small(const small_matrix *small) {
+    double *parts = (double *)small->host;
+    WF_TRY(wf_read_scalars(small->device, parts));
+    if (!weft_type_is_complex(weft_vec_type(small->device)))
+        for (int64_t i = weft_vec_length(small->device) - 1; i >= 0; i--)
+            small->host[i] = parts[i];
+    return WEFT_OK;
+}
+
+static weft_status write_small(const small_matrix *small) {
+    double *parts = (double *)small->host;
+    if (!weft_type_is_complex(weft_vec_type(small->device)))
+        for (int64_t i = 0, count = weft_vec_length(small->device); i < count; i++)
+            parts[i] = parts[2 * i];
+    return wf_write_scalars(small->device, parts);
+}
+
 static weft_status find_coefficients(const wf_krylov *self, int steps, double *inverse) {
     const small_matrix *small = self->own;
-    double *h = small->host + column_start(self, H_COLUMNS);
+    double complex *h = small->host + column_start(self, H_COLUMNS);
     int64_t height = column_height(self);
-    WF_TRY(wf_read_scalars(small->device, small->host));
+    WF_TRY(read_small(small));
     for (int64_t j = 0; j < steps; j++) {
-        double *column = h + 2 * j * height;
+        double complex *column = h + 2 * j * height;
         for (int64_t i = 0; i <= j; i++)
             column[i] += column[height + i];
         column[j + 1] = column[height - 1];
     }
     /* The right-hand side is negated, so that subtracting builds y. */
     *inverse =
-        wf_hessenberg_solve(h, 2 * height, steps, -small->host[height - 1], self->solver->epsilon,
-                            small->host + column_start(self, C_COLUMN));
-    return wf_write_scalars(small->device, small->host);
+        wf_hessenberg_solve(h, 2 * height, steps, -creal(small->host[height - 1]),
+                            self->solver->epsilon, small->host + column_start(self, C_COLUMN));
+    return write_small(small);
 }
 
 /* The last basis vector stands for the residual, which lies mostly along it. */
@@ -278,6 +306,7 @@ static weft_status finish(wf_krylov *self) {
 
 const wf_method wf_gmres = {.name = WEFT_METHOD_GMRES,
                             .scalars = SCALARS,
+                            .coefficients = NORM,
                             .minimises_residual = true,
                             .create = create,
                             .release = release,

@@ -1,4 +1,4 @@
-/* MINRES, for a symmetric A that may be indefinite, and a definite preconditioner M. Lanczos's
+/* MINRES, for a Hermitian A that may be indefinite, and a definite preconditioner M. Lanczos's
  * method makes a tridiagonal T, with delta on its diagonal and gamma beside it, and rotations
  * (c, s) make that triangular, with a column (far, near, pivot). From v = r, z = M v and
  * eta = gamma = sqrt(v.z), and with primes for the next step's:
@@ -53,9 +53,9 @@ static weft_status precondition(const wf_krylov *self, weft_vec *v) {
         WF_TRY(wf_apply_preconditioner(self->solver, v, z));
         WF_TRY(weft_flush(self->solver->context)); /* so that the kernels suit any M */
     } else {
-        weft_assign(z, weft_mul(v, self->vector[INVERSE_DIVISOR]));
+        weft_assign(z, weft_mul(v, weft_real(self->vector[INVERSE_DIVISOR])));
     }
-    weft_assign(self->scalar[VZ], weft_dot(v, z));
+    weft_assign(self->scalar[VZ], wf_real_dot(v, z));
     wf_halt_if(self, weft_not(weft_isfinite(self->scalar[VZ])), WF_NOT_FINITE);
     return WEFT_OK;
 }
@@ -168,7 +168,7 @@ static weft_status step(wf_krylov *self, int index) {
     weft_vec *z = self->vector[Z], *q = self->vector[Q];
     weft_vec *v = self->vector[V + !now], *w = self->vector[W + !now];
     WF_TRY(wf_apply_operator(solver, z, q));
-    weft_assign(s[DELTA], weft_div(weft_div(weft_dot(z, q), s[GAMMA]), s[GAMMA]));
+    weft_assign(s[DELTA], weft_div(weft_div(wf_real_dot(z, q), s[GAMMA]), s[GAMMA]));
     WF_TRY(weft_flush(solver->context)); /* or parts of what follows would join the product */
     recur(self, now);
     WF_TRY(self->form.calls_preconditioner ? weft_flush(solver->context) : WEFT_OK);

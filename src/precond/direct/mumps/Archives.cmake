@@ -13,8 +13,9 @@ function(_weft_look_for_archives root)
   cmake_path(GET fortran PARENT_PATH fortran)
   set(archives "" PARENT_SCOPE)
   set(found)
-  foreach(names "dmumps_seq;dmumps" "mumps_common_seq;mumps_common" "pord_seq;pord"
-                "mpiseq_seq;mpiseq" esmumps scotch "openblas-serial/libopenblas.a;openblas" gfortran)
+  foreach(names "dmumps_seq;dmumps" "zmumps_seq;zmumps" "mumps_common_seq;mumps_common"
+                "pord_seq;pord" "mpiseq_seq;mpiseq" esmumps scotch
+                "openblas-serial/libopenblas.a;openblas" gfortran)
     list(TRANSFORM names REPLACE "^([a-z_]+)$" "lib\\1.a")
     unset(archive)
     find_library(archive NAMES ${names} HINTS ${folders} ${fortran} ${compilers} NO_CACHE)

@@ -3,7 +3,8 @@
 include(Archives.cmake)
 weft_find_direct_archives()
 
-set(sources "${CMAKE_CURRENT_SOURCE_DIR}/confine.c" "${CMAKE_CURRENT_SOURCE_DIR}/mumps.c")
+set(sources confine.c mumps.c mumps_complex.c)
+list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 set(libraries -Wl,--start-group ${archives} -Wl,--end-group Threads::Threads m)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS confine.c)
 file(READ confine.c text)

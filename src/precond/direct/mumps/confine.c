@@ -99,6 +99,8 @@ DOES_NOTHING(_gfortran_transfer_array);
 DOES_NOTHING(_gfortran_transfer_array_write);
 DOES_NOTHING(_gfortran_transfer_character);
 DOES_NOTHING(_gfortran_transfer_character_write);
+DOES_NOTHING(_gfortran_transfer_complex);
+DOES_NOTHING(_gfortran_transfer_complex_write);
 DOES_NOTHING(_gfortran_transfer_integer);
 DOES_NOTHING(_gfortran_transfer_integer_write);
 DOES_NOTHING(_gfortran_transfer_logical);
@@ -108,6 +110,7 @@ DOES_NOTHING(_gfortran_transfer_real_write);
 
 /* After each phase, MUMPS spends 30 microseconds on the size that a saved copy would have. */
 DOES_NOTHING(__dmumps_save_restore_MOD_dmumps_compute_memory_save);
+DOES_NOTHING(__zmumps_save_restore_MOD_zmumps_compute_memory_save);
 
 /* ---- The program's environment and random numbers are not theirs ---- */
 

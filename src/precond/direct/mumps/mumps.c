@@ -1,8 +1,26 @@
-/* Sequential MUMPS, as weft's library for the direct method. */
-#include <dmumps_c.h>
+/* Sequential MUMPS, as weft's library for the direct method. mumps_complex.c compiles it again. */
 #include <stdlib.h>
 
 #include "precond/direct/mumps/confine.h"
+
+extern const wf_direct_library wf_real_mumps, wf_complex_mumps;
+
+#ifdef WF_COMPLEX
+#include <zmumps_c.h>
+typedef ZMUMPS_STRUC_C mumps_state;
+typedef ZMUMPS_COMPLEX scalar;
+#define mumps_call zmumps_c
+#define LIBRARY wf_complex_mumps
+#else
+#include <dmumps_c.h>
+typedef DMUMPS_STRUC_C mumps_state;
+typedef double scalar;
+#define mumps_call dmumps_c
+#define LIBRARY wf_real_mumps
+
+__attribute__((visibility("default")))
+const wf_direct_library *const WF_DIRECT_ENTRY[] = {&wf_real_mumps, &wf_complex_mumps};
+#endif
 
 /* The controls and results, by their numbers in MUMPS's manual. */
 #define ICNTL(number) icntl[(number)-1]
@@ -15,7 +33,7 @@ enum { JOB_END = -2, JOB_START = -1, JOB_ANALYSE = 1, JOB_FACTOR = 2, JOB_SOLVE 
 enum { UNSYMMETRIC = 0, SYMMETRIC_INDEFINITE = 2, COMM_WORLD = -987654 };
 
 typedef struct instance {
-    DMUMPS_STRUC_C mumps;
+    mumps_state mumps;
     int64_t (*available)(void);
     wf_verdict ended; /* why MUMPS must not be called again; else WF_DONE */
 } instance;
@@ -45,29 +63,29 @@ void SCOTCH_randomReset(void);
 
 static void call_mumps(void *argument) {
     instance *self = argument;
-    DMUMPS_STRUC_C *mumps = &self->mumps;
+    mumps_state *mumps = &self->mumps;
     if (mumps->job == JOB_ANALYSE) /* else an ordering would depend on those before it */
         SCOTCH_randomReset();
-    dmumps_c(mumps);
+    mumps_call(mumps);
     if (mumps->job != JOB_ANALYSE || verdict_of(mumps->INFOG(1)) != WF_STRUCTURALLY_SINGULAR)
         return;
     /* MUMPS leaks on its way out of this error. */
     mumps->job = JOB_END;
-    dmumps_c(mumps);
+    mumps_call(mumps);
     wf_free_leftovers();
     self->ended = WF_STRUCTURALLY_SINGULAR;
 }
 
 static wf_verdict run(wf_factors *factors, int job) {
     instance *self = factors->state;
-    DMUMPS_STRUC_C *mumps = &self->mumps;
+    mumps_state *mumps = &self->mumps;
     const wf_triplets *matrix = factors->matrix;
     mumps->job = job;
     mumps->n = matrix->rows;
     mumps->nnz = matrix->entries;
     mumps->irn = matrix->row;
     mumps->jcn = matrix->col;
-    mumps->a = matrix->values;
+    mumps->a = (scalar *)matrix->values;
     /* The orderings go on after some failed allocations, and crash. */
     wf_allowance allowance = {self->available, .takes_refusal = job != JOB_ANALYSE};
     wf_verdict verdict = self->ended;
@@ -82,7 +100,7 @@ static double count_of(int reported) {
     return reported < 0 ? -1e6 * reported : reported;
 }
 
-static void configure(DMUMPS_STRUC_C *mumps, const wf_factors *factors) {
+static void configure(mumps_state *mumps, const wf_factors *factors) {
     static const int orderings[] = {
         [WF_MINIMUM_FILL] = 2, [WF_MINIMUM_DEGREE] = 6, [WF_NESTED_DISSECTION] = 3};
     mumps->ICNTL(1) = mumps->ICNTL(2) = mumps->ICNTL(3) = mumps->ICNTL(4) = 0; /* no messages */
@@ -102,7 +120,7 @@ static wf_verdict analyse(wf_factors *factors, int64_t (*available)(void)) {
     instance *self = factors->state = calloc(1, sizeof *self);
     if (!self)
         return WF_NEEDS_MEMORY;
-    DMUMPS_STRUC_C *mumps = &self->mumps;
+    mumps_state *mumps = &self->mumps;
     self->available = available;
     /* Its code for definite matrices is no faster, and cannot pivot when one is not. */
     mumps->sym = factors->matrix->is_symmetric ? SYMMETRIC_INDEFINITE : UNSYMMETRIC;
@@ -120,7 +138,7 @@ static wf_verdict analyse(wf_factors *factors, int64_t (*available)(void)) {
 }
 
 static wf_verdict factor(wf_factors *factors) {
-    DMUMPS_STRUC_C *mumps = &((instance *)factors->state)->mumps;
+    mumps_state *mumps = &((instance *)factors->state)->mumps;
     mumps->ICNTL(14) = factors->spare_percent;
     mumps->CNTL(3) = -factors->null_threshold; /* negative for an absolute one */
     wf_verdict verdict = wf_prepare_blas();
@@ -135,8 +153,8 @@ static wf_verdict factor(wf_factors *factors) {
 }
 
 static wf_verdict solve(wf_factors *factors, double *b_then_x) {
-    DMUMPS_STRUC_C *mumps = &((instance *)factors->state)->mumps;
-    mumps->rhs = b_then_x;
+    mumps_state *mumps = &((instance *)factors->state)->mumps;
+    mumps->rhs = (scalar *)b_then_x;
     mumps->nrhs = 1;
     mumps->lrhs = mumps->n;
     return run(factors, JOB_SOLVE);
@@ -155,5 +173,4 @@ static void release(wf_factors *factors) {
     factors->state = NULL;
 }
 
-__attribute__((visibility("default")))
-const wf_direct_library WF_DIRECT_ENTRY = {"MUMPS " MUMPS_VERSION, analyse, factor, solve, release};
+const wf_direct_library LIBRARY = {"MUMPS " MUMPS_VERSION, analyse, factor, solve, release};

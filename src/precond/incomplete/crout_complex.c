@@ -1,0 +1,3 @@
+/* crout.c for complex matrices. */
+#define WF_COMPLEX
+#include "precond/incomplete/crout.c" /* NOLINT(bugprone-suspicious-include) */

@@ -1,0 +1,3 @@
+/* probe.c for complex matrices. */
+#define WF_COMPLEX
+#include "precond/incomplete/probe.c" /* NOLINT(bugprone-suspicious-include) */
