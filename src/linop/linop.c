@@ -86,8 +86,8 @@ static weft_status check_vector(const weft_linop *op, weft_vec *vector, int64_t 
         return weft_fail(WEFT_INVALID,
                          "%s has %" PRId64 " elements of %s, but the operator needs %" PRId64
                          " of %s",
-                         name, weft_vec_rows(vector), weft_type_name(weft_vec_type(vector)),
-                         length, weft_type_name(type));
+                         name, weft_vec_rows(vector), weft_type_name(weft_vec_type(vector)), length,
+                         weft_type_name(type));
     return WEFT_OK;
 }
 

@@ -31,10 +31,10 @@ static weft_status update(void *user, bool *rebuilt) {
         amg->bytes = wf_max(bytes_in_use(amg) - before, 0);
         WF_TRY(wf_amg_total(amg, &amg->bytes));
     }
-    bool had_constant_null = amg->has_constant_null;
-    WF_TRY(wf_amg_find_constant_null(amg, &amg->has_constant_null));
+    bool had_constant_null = amg->null.is_constant;
+    WF_TRY(wf_amg_find_constant_null(amg, &amg->null.is_constant));
     WF_TRY(wf_amg_weigh_null(amg));
-    if (*rebuilt || amg->has_constant_null == had_constant_null)
+    if (*rebuilt || amg->null.is_constant == had_constant_null)
         return wf_amg_explain(amg);
     /* The cycle's statements change, and a solver takes that for a new structure. */
     wf_amg_drop_levels(amg);
@@ -54,13 +54,10 @@ static void summarise(void *user, weft_linop_summary *summary) {
 static void release(void *user) {
     wf_amg *amg = user;
     wf_amg_drop_levels(amg);
-    wf_amg_drop_hints(amg);
+    wf_drop_hints(&amg->hints, &amg->null);
     wf_amg_drop_block_work(amg);
     weft_vec_release(amg->scale);
     weft_vec_release(amg->unit);
-    weft_vec_release(amg->null_gain);
-    for (int i = 0; i < WF_AMG_MOST_MODES; i++)
-        weft_vec_release(amg->null_shares[i]);
     wf_text_free(&amg->explanation);
     free(amg);
 }

@@ -69,15 +69,15 @@ weft_status wf_amg_apply(wf_amg *amg, weft_vec *in, weft_vec *out) {
     wf_amg_work work;
     WF_TRY(weft_flush(amg->context));
     WF_TRY(wf_amg_find_work(amg, weft_vec_columns(in), &work));
-    if ((amg->has_constant_null || amg->null_count > 0) && amg->survey.is_symmetric) {
+    if (wf_null_space_dimension(&amg->null) > 0 && amg->survey.is_symmetric) {
         weft_vec *in_range = first->inverse ? work.b[0] : out;
-        WF_TRY(wf_amg_set_null_aside(amg, &work, in, in_range));
+        WF_TRY(wf_null_space_set_aside(&amg->null, work.null_shares, in, in_range));
         in = in_range;
     }
     if (first->inverse)
         assign(amg, out, weft_spmv(first->inverse, in));
     else
         cycle(amg, &work, in, out);
-    WF_TRY(wf_amg_put_null_back(amg, &work, out));
+    WF_TRY(wf_null_space_put_back(&amg->null, work.null_shares, out));
     return weft_flush(amg->context);
 }

@@ -14,12 +14,13 @@
 #include <weft/linop.h>
 
 #include "base/text.h"
+#include "precond/hints.h"
 #include "private/communicator.h"
 #include "sparse/ops/operation.h"
 
 enum {
     WF_AMG_MOST_LEVELS = 32,
-    WF_AMG_MOST_MODES = 16,
+    WF_AMG_MOST_MODES = WF_MOST_HINTED_VECTORS,
     WF_AMG_DENSE_ROWS = 96 /* a level of no more is inverted */
 };
 
@@ -103,16 +104,14 @@ typedef struct wf_amg {
     weft_space *space;    /* NULL in one process, as is `comm` */
     const weft_communicator *comm;
 
-    weft_hints hints;                          /* its vectors are copies, in the matrix's type */
-    weft_vec *null_vectors[WF_AMG_MOST_MODES]; /* orthonormal */
-    int near_count, null_count;                /* of the hints' vectors */
+    weft_hints hints; /* its vectors are copies, in the matrix's type */
+    int near_count;   /* of near_nullspace's vectors */
+    wf_null_space null;
 
     wf_amg_survey survey;
     wf_amg_modes modes;
     int mode_count;
-    weft_vec *null_gain, *null_shares[WF_AMG_MOST_MODES]; /* scalars */
-    bool has_constant_null;                               /* with no hint of a null space */
-    int null_pivots;                                      /* of the dense level */
+    int null_pivots; /* of the dense level */
 
     wf_amg_level levels[WF_AMG_MOST_LEVELS];
     int level_count; /* 0 until it is built */
@@ -178,9 +177,8 @@ void wf_amg_matrix_free(const wf_amg *amg, wf_amg_matrix *matrix, bool is_borrow
 
 /* ---- hints.c ---- */
 
-/* Checks the hints, and copies them. Call wf_amg_drop_hints also after a failure. */
+/* Checks the hints, and copies them. Call wf_drop_hints also after a failure. */
 weft_status wf_amg_take_hints(wf_amg *amg, const weft_hints *hints);
-void wf_amg_drop_hints(wf_amg *amg);
 
 /* ---- survey.c ---- */
 
@@ -231,15 +229,8 @@ void wf_amg_drop_levels(wf_amg *amg);
 /* Once the levels are built: whether A is symmetric and maps the constant to zero. */
 weft_status wf_amg_find_constant_null(const wf_amg *amg, bool *is_null);
 
-/* Then sets null_gain, and clears null_shares. */
+/* Then gives the null space its gain. */
 weft_status wf_amg_weigh_null(wf_amg *amg);
-
-/* to = from, less its part in the null space, which goes to null_shares. */
-weft_status wf_amg_set_null_aside(const wf_amg *amg, const wf_amg_work *work, weft_vec *from,
-                                  weft_vec *to);
-
-/* Replaces the vector's part in the null space with that one, times the gain. */
-weft_status wf_amg_put_null_back(const wf_amg *amg, const wf_amg_work *work, weft_vec *vector);
 
 /* ---- work.c ---- */
 

@@ -17,13 +17,13 @@ static weft_vec *choose(wf_amg *amg) {
     int block = amg->survey.nodes.block;
     int rigid = hints->coordinates ? rigid_body_modes(hints->dimensions, block) : 0;
     weft_vec *given = hints->near_nullspace;
-    if (!given && !rigid && block > 1 && amg->null_count > block)
+    if (!given && !rigid && block > 1 && amg->null.count > block)
         given = hints->nullspace;
     amg->modes = given       ? WF_AMG_GIVEN
                  : rigid     ? WF_AMG_RIGID_BODY
                  : block > 1 ? WF_AMG_TRANSLATIONS
                              : WF_AMG_CONSTANT;
-    int given_count = hints->near_nullspace ? amg->near_count : amg->null_count;
+    int given_count = hints->near_nullspace ? amg->near_count : amg->null.count;
     amg->mode_count = given ? given_count : rigid ? rigid : block;
     return given ? given : rigid ? hints->coordinates : NULL;
 }

@@ -26,7 +26,7 @@ static wf_amg_work work_for_vector(const wf_amg *amg) {
         work.b[i] = amg->levels[i].b;
         work.spare[i] = amg->levels[i].spare;
     }
-    memcpy(work.null_shares, amg->null_shares, sizeof work.null_shares);
+    memcpy(work.null_shares, amg->null.shares, sizeof work.null_shares);
     return work;
 }
 

@@ -93,8 +93,8 @@ static weft_status solve_first(const wf_schur *self) {
 weft_status wf_schur_apply(const wf_schur *self, weft_vec *in, weft_vec *out) {
     const int64_t *count = self->survey.count;
     WF_TRY(weft_flush(self->context));
-    if (self->null_count > 0 && self->survey.is_symmetric) {
-        wf_schur_set_null_aside(self, in, out);
+    if (self->null.count > 0 && self->survey.is_symmetric) {
+        WF_TRY(wf_null_space_set_aside(&self->null, self->null.shares, in, out));
         in = out;
     }
     for (int field = 0; field < WF_FIELDS && count[field] > 0; field++)
@@ -105,6 +105,6 @@ weft_status wf_schur_apply(const wf_schur *self, weft_vec *in, weft_vec *out) {
     WF_TRY(wf_schur_has_constraints(self) ? solve_second(self) : WEFT_OK);
     WF_TRY(solve_first(self));
     wf_schur_assign(self, out, merged(self));
-    wf_schur_put_null_back(self, out);
+    WF_TRY(wf_null_space_put_back(&self->null, self->null.shares, out));
     return weft_flush(self->context);
 }

@@ -8,6 +8,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "precond/hints.h"
 #include "precond/precond.h"
 #include "sparse/csr/device.h"
 
@@ -24,8 +25,6 @@ enum {
     WF_ROW_SKEW = 16
 };
 enum { WF_ROW_NO_PIVOT = 1, WF_ROW_UNSYMMETRIC = 2, WF_ROW_INDEFINITE = 4, WF_ROW_CONVECTIVE = 8 };
-
-enum { WF_SCHUR_MOST_VECTORS = 16 };
 
 typedef enum wf_schur_source {
     WF_FIELDS_BY_DIAGONAL,
@@ -77,9 +76,8 @@ typedef struct wf_schur {
 
     uint8_t *given_fields; /* NULL unless the user has named them */
     weft_hints hints;      /* its vectors are copies, in the matrix's type */
-    weft_vec *null_vectors[WF_SCHUR_MOST_VECTORS];            /* orthonormal */
-    weft_vec *null_gain, *null_shares[WF_SCHUR_MOST_VECTORS]; /* scalars */
-    int near_count, null_count;
+    int near_count;        /* of near_nullspace's vectors */
+    wf_null_space null;
 
     /* The symbolic phase's. */
     wf_schur_survey survey;
@@ -128,14 +126,8 @@ void wf_schur_drop_hints(wf_schur *self);
 /* Multigrid for the first block, with the hints that concern it. */
 weft_linop *wf_schur_hinted_cycle(const wf_schur *self, weft_matrix *block);
 
-/* Once the weights are found: sets null_gain. */
-weft_status wf_schur_weigh_null(const wf_schur *self);
-
-/* to = from, less its part in the given null space, which goes to null_shares. */
-void wf_schur_set_null_aside(const wf_schur *self, weft_vec *from, weft_vec *to);
-
-/* Replaces the vector's part in the null space with that one, times the gain. */
-void wf_schur_put_null_back(const wf_schur *self, weft_vec *vector);
+/* Once the weights are found: gives the null space its gain. */
+weft_status wf_schur_weigh_null(wf_schur *self);
 
 /* ---- blocks.c ---- */
 
