@@ -49,7 +49,9 @@ def systems(names: list[str]) -> Iterator[tuple[str, Sparse]]:
         for path in sorted(given.glob("*.mtx*")) if given.is_dir() else [given]:
             rows, cols, _, form, field, _ = scipy.io.mminfo(path)
             if rows == cols and form == "coordinate":
-                matrix = scipy.sparse.csr_matrix(scipy.io.mmread(path), dtype=complex if field == "complex" else float)
+                matrix = scipy.sparse.csr_matrix(
+                    scipy.io.mmread(path), dtype=complex if field == "complex" else float
+                )
                 yield path.name.partition(".mtx")[0], matrix
 
 

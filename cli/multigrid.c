@@ -24,8 +24,10 @@ weft_status read_points_once(problem *p, int64_t most) {
 weft_status read_points_for(problem *p, int64_t rows) {
     TRY(read_points_once(p, rows));
     /* With schur they are the first field's, whose rows only the library knows. */
-    if (p->ranks == 1 && (p->options->fields || p->options->precond == WEFT_PRECOND_SCHUR))
-        return WEFT_OK;
+    if (p->points && (p->options->fields || p->options->precond == WEFT_PRECOND_SCHUR))
+        return p->ranks == 1 ? WEFT_OK
+                             : weft_fail(WEFT_UNSUPPORTED,
+                                         "over ranks, a saddle point takes no --coordinates");
     if (!p->points || (rows % p->point_count == 0 && rows / p->point_count <= MOST_ROWS_A_NODE))
         return WEFT_OK;
     return weft_fail(WEFT_BAD_FILE,
@@ -89,9 +91,10 @@ static weft_status share_points(const problem *p, weft_hints *hints) {
 
 /* Only the differences of points count, and float keeps those best around the first point. */
 weft_status make_hints(const problem *p, weft_hints *hints) {
-    if (p->fields) {
-        hints->fields = weft_vec_zeros(p->context, WEFT_F32, p->info.rows);
-        TRY(write_hint(p, hints->fields, p->fields, p->info.rows, 0));
+    if (p->options->fields) {
+        hints->fields = p->ranks > 1 ? weft_vec_zeros_in(p->info.row_space, WEFT_F32)
+                                     : weft_vec_zeros(p->context, WEFT_F32, p->info.rows);
+        TRY(write_hint(p, hints->fields, p->fields, p->fields ? p->info.rows : 0, 0));
     }
     if (!p->options->coordinates)
         return WEFT_OK;

@@ -122,7 +122,10 @@ static weft_status describe_distributed(problem *p) {
     TRY(weft_matrix_describe(p->matrix, &p->info));
     p->read_seconds = fmax(0, p->read_seconds - p->info.plan_seconds);
     TRY(read_numbers(p, p->info.rows, p->info.cols));
-    return ranks_is_first() ? read_points_for(p, p->info.rows) : WEFT_OK;
+    if (!ranks_is_first())
+        return WEFT_OK;
+    TRY(read_points_for(p, p->info.rows));
+    return read_fields_for(p, p->info.rows);
 }
 
 /* With an element for each row, or for each column. */
@@ -239,8 +242,6 @@ weft_status open_problem(problem *p) {
     const options *o = p->options;
     p->ranks = o->command == INFO ? 1 : ranks_count();
     p->info = (weft_matrix_info){WEFT_INIT(weft_matrix_info)};
-    if (p->ranks > 1 && o->fields)
-        return weft_fail(WEFT_UNSUPPORTED, "--fields works on one rank only");
     if (p->ranks == 1) {
         TRY(check_outputs(o));
         TRY(read_if_small(p, o->vector, read_numbers_once));

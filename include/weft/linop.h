@@ -125,8 +125,8 @@ WEFT_API weft_linop *weft_linop_amg(weft_matrix *matrix, const weft_hints *hints
 /* The inverse, by a sparse factorisation in double: LDL^T of a symmetric matrix, else LU, with
  * scaling and pivoting. New values keep the ordering, and weft_linop_setup finds that anew. For a
  * singular matrix and b in its range, it gives one of the solutions. Factors that would not fit
- * the host's memory are WEFT_NO_MEMORY. It cannot be recorded, and a matrix that is distributed
- * over ranks is WEFT_UNSUPPORTED. See docs/direct.md. */
+ * the host's memory are WEFT_NO_MEMORY. It cannot be recorded. Over ranks it is collective,
+ * and the first has the factors. See docs/direct.md. */
 WEFT_API weft_linop *weft_linop_direct(weft_matrix *matrix);
 
 /* A block preconditioner for a saddle point [A U; V C] in any numbering: multigrid for A, and an
@@ -136,7 +136,7 @@ WEFT_API weft_linop *weft_linop_direct(weft_matrix *matrix);
  *
  * `hints` may be NULL. The block size and the coordinates are those of A's nodes alone, while the
  * vectors have an element for every row. New values keep its structure unless they change the
- * fields. A distributed matrix gives WEFT_UNSUPPORTED. See docs/saddle-points.md. */
+ * fields. It is collective over ranks. See docs/saddle-points.md. */
 WEFT_API weft_linop *weft_linop_schur(weft_matrix *matrix, const weft_hints *hints);
 
 /* ---- Using an operator. Over ranks, the first three are collective. ---- */

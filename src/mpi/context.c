@@ -67,7 +67,8 @@ static weft_status join(wf_group *group, const char *device) {
                                .release_route = wf_route_release,
                                .exchange = exchange,
                                .make_space = weft_mpi_space,
-                               .make_halo = weft_mpi_halo};
+                               .make_halo = weft_mpi_halo,
+                               .make_matrix = weft_mpi_matrix};
     weft_status status = weft_communicator_attach(group->context, &hooks);
     if (status != WEFT_OK)
         wf_cuda_scope_close(&group->cuda); /* the context goes before the group then */

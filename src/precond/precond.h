@@ -55,7 +55,7 @@ weft_linop *wf_make_schur_as(weft_matrix *matrix, const weft_hints *hints, wf_sc
 
 /* Whether that would find its fields in a square matrix, with blocks that look definite and no more
  * constraints than other unknowns. Where the diagonal has one sign, a sample of the rows mostly
- * settles it. Else it costs about 30 products. It is false for a distributed matrix. */
+ * settles it. Else it costs about 30 products. It is collective. */
 weft_status wf_is_saddle_point(weft_matrix *matrix, bool *is_saddle);
 
 /* An expression of numbers between 1/2 and 1 in size, of either sign, for indices of WEFT_U64 and a
@@ -112,14 +112,15 @@ bool wf_direct_fits(int64_t bytes);
 
 /* A forecast with no ordering, for the price of a few products. On a mesh it is right within a
  * small factor. On a graph with hubs, such as a circuit's, it can be far too high. It stops as soon
- * as analysis and factors together are seen to take over `most_seconds`, and is then too low. */
+ * as analysis and factors together are seen to take over `most_seconds`, and is then too low,
+ * as it is for a distributed matrix. */
 weft_status wf_direct_guess(weft_matrix *matrix, bool is_symmetric, double most_seconds,
                             wf_direct_forecast *forecast);
 
 /* weft_linop_direct, with its state for the calls below, which lasts as long as the operator. */
 weft_linop *wf_direct_create(weft_matrix *matrix, wf_direct **state);
 
-/* The forecast of the analysis, which the operator's next update goes on from. */
+/* Collective. The forecast of the analysis, which the operator's next update goes on from. */
 weft_status wf_direct_analyse(wf_direct *self, wf_direct_forecast *forecast);
 
 /* Borrowed; NULL for any other operator. */

@@ -310,10 +310,10 @@ weft_linop *wf_make_by_stand_in(weft_matrix *matrix, const weft_hints *hints,
                                 wf_hinted_maker *make) {
     stand_in *self = create(matrix);
     if (self && (self->inverse = make(self->blocks[DIAGONAL_BLOCK], hints)))
-        return weft_linop_create(
-            &(weft_linop_spec){WEFT_INIT(weft_linop_spec), .matrix = matrix, .recordable = true,
-                               .user = self, .setup = setup, .update = update, .apply = apply,
-                               .release = release, .summarise = summarise});
+        return weft_linop_create(&(weft_linop_spec){
+            WEFT_INIT(weft_linop_spec), .matrix = matrix, .recordable = true,
+            .takes_blocks = info_of_inverse(self).takes_blocks, .user = self, .setup = setup,
+            .update = update, .apply = apply, .release = release, .summarise = summarise});
     if (self)
         release(self);
     weft_matrix *re = weft_matrix_real(matrix);

@@ -55,10 +55,12 @@ typedef struct weft_communicator {
      * of it that is NULL stands for a lack of memory. Free `in` in any case. */
     weft_status (*exchange)(void *state, wf_rank_items out, size_t size, wf_rank_items *in);
 
-    /* weft_mpi_space and weft_mpi_halo, for the levels of multigrid. */
+    /* weft_mpi_space, weft_mpi_halo and weft_mpi_matrix, for the preconditioners. */
     weft_space *(*make_space)(weft_context *context, int64_t length, int64_t count);
     weft_halo *(*make_halo)(weft_space *space, weft_type type, int64_t count,
                             const int64_t *indices);
+    weft_matrix *(*make_matrix)(weft_space *rows, weft_space *cols, const weft_arrays *arrays,
+                                const weft_matrix_options *options);
 } weft_communicator;
 
 /* Makes the context one rank of the communicator, for good. After a failure, `state` is still the

@@ -172,12 +172,12 @@ static price schur_price(const wf_run *run) {
 }
 
 static bool schur_suits(const wf_run *run) {
-    return !run->solver->space && run->result.method != WEFT_METHOD_CG;
+    return run->result.method != WEFT_METHOD_CG;
 }
 
 static weft_status check_schur(wf_run *run, double budget, bool *may) {
-    (void)budget;
-    return wf_is_saddle_point(run->solver->matrix, may);
+    WF_TRY(check_multigrid(run, budget, may));
+    return *may ? wf_is_saddle_point(run->solver->matrix, may) : WEFT_OK;
 }
 
 static price incomplete_price(const wf_run *run) {
@@ -210,6 +210,14 @@ static bool ilu_suits(const wf_run *run) {
            !(solver->space && (wf_is_hermitian(solver) || wf_is_symmetric(solver)));
 }
 
+/* Clears *may unless it holds on each rank, whose host has so many bytes left. */
+static weft_status check_memory(const weft_solver *solver, double bytes, bool *may) {
+    double fits = *may && wf_direct_fits((int64_t)bytes);
+    WF_TRY(solver->space ? weft_space_range(solver->space, fits, &fits, NULL) : WEFT_OK);
+    *may = fits != 0;
+    return WEFT_OK;
+}
+
 /* A rank may have twice its share. Rows that are too scattered for multigrid leave its block
  * little but the diagonal. */
 static weft_status check_incomplete(wf_run *run, double budget, bool *may) {
@@ -217,15 +225,12 @@ static weft_status check_incomplete(wf_run *run, double budget, bool *may) {
     WF_TRY(check_multigrid(run, budget, may));
     double bytes = wf_incomplete_bytes(solver->length, solver->entries,
                                        wf_parts_of(solver->matrix_type), cholesky_suits(run));
-    double fits = wf_direct_fits((int64_t)(bytes * fmin(2.0 / solver->choice.ranks, 1)));
-    if (solver->space)
-        WF_TRY(weft_space_range(solver->space, fits, &fits, NULL));
-    *may &= fits != 0;
-    return WEFT_OK;
+    return check_memory(solver, bytes * fmin(2.0 / solver->choice.ranks, 1), may);
 }
 
+/* The other ranks wait for the first. */
 static price price_of_forecast(const weft_solver *solver, const wf_direct_forecast *forecast) {
-    double second = host_second(solver);
+    double second = host_second(solver) * solver->choice.ranks;
     return (price){second * (forecast->analysis_seconds + forecast->factor_seconds),
                    second * forecast->solve_seconds + product_cost(solver), DIRECT_STEPS};
 }
@@ -239,8 +244,12 @@ static price direct_price(const wf_run *run) {
     return price_of_forecast(solver, &forecast);
 }
 
+static bool has_other_candidate(const wf_run *run);
+
+/* It does not share its work among ranks, so there it is the last resort. */
 static bool direct_suits(const wf_run *run) {
-    return run->solver->options.method == WEFT_METHOD_AUTO && !run->solver->space;
+    return run->solver->options.method == WEFT_METHOD_AUTO &&
+           (!run->solver->space || (run->result.iterations > 0 && !has_other_candidate(run)));
 }
 
 static weft_status analyse(weft_solver *solver) {
@@ -261,10 +270,8 @@ static weft_status check_direct(wf_run *run, double budget, bool *may) {
     weft_solver *solver = run->solver;
     wf_choice *choice = &solver->choice;
     double seconds = budget / host_second(solver);
-    if (choice->has_forecast) {
-        *may = wf_direct_fits(choice->forecast.bytes);
-        return WEFT_OK;
-    }
+    if (choice->has_forecast)
+        return check_memory(solver, (double)choice->forecast.bytes, may);
     wf_direct_forecast guess;
     WF_TRY(wf_direct_guess(solver->matrix, wf_is_symmetric(solver), seconds, &guess));
     double share = guess.analysis_seconds <= BRIEF_ANALYSIS ? BRIEF_ANALYSIS_SHARE : ANALYSIS_SHARE;
@@ -272,10 +279,10 @@ static weft_status check_direct(wf_run *run, double budget, bool *may) {
                                      guess.analysis_seconds * host_second(solver) / share);
     if (choice->direct_costs_over > budget)
         return WEFT_OK;
-    *may = wf_direct_fits(ANALYSIS_BYTES_AN_ENTRY * solver->entries) && wf_direct_is_present();
+    *may = wf_direct_is_present();
+    WF_TRY(check_memory(solver, ANALYSIS_BYTES_AN_ENTRY * (double)solver->entries, may));
     WF_TRY(*may ? analyse(solver) : WEFT_OK);
-    *may = *may && wf_direct_fits(choice->forecast.bytes);
-    return WEFT_OK;
+    return check_memory(solver, (double)choice->forecast.bytes, may);
 }
 
 typedef struct candidate {
@@ -346,6 +353,10 @@ static const candidate *best_iterative(const wf_run *run, double budget, bool ma
             cost_of(run, c) <= (best ? cost_of(run, best) : budget))
             best = c;
     return best;
+}
+
+static bool has_other_candidate(const wf_run *run) {
+    return best_iterative(run, INFINITY, false);
 }
 
 /* Each turn ends the search, or rules a candidate out. */

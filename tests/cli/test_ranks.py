@@ -83,14 +83,14 @@ def test_coordinates_save_steps_over_ranks(launched: Launched) -> None:
     assert done.stderr.count("would cut nodes of 7 rows") == 1
 
 
-def test_minres_solves_a_saddle_point_and_schur_is_refused(launched: Weft) -> None:
+def test_each_way_solves_a_saddle_point(launched: Weft) -> None:
     ties = np.eye(20, 40) - np.eye(20, 40, 20)
     springs = 3 * np.eye(40) - np.eye(40, k=1) - np.eye(40, k=-1)
     matrix = write_matrix(np.block([[springs, ties.T], [ties, np.zeros((20, 20))]]))
-    launched.report("solve", matrix, "--method", "minres", "-o", "x.mtx")
-    np.testing.assert_allclose(read_vector("x.mtx"), 1, atol=1e-6)
-    done = launched.run("solve", matrix, "--precond", "schur", status=1)
-    assert done.stderr.count("--precond schur works on one rank only") == 1
+    fields = write_list([0] * 40 + [1] * 20)
+    for way in ("--method", "minres"), ("--method", "direct"), ("--fields", fields):
+        launched.report("solve", matrix, *way, "-o", "x.mtx")
+        np.testing.assert_allclose(read_vector("x.mtx"), 1, atol=1e-6)
 
 
 def test_product_from_standard_input_on_a_cold_cache(

@@ -62,6 +62,8 @@ static void complex_solves_with_each_preconditioner(void **state) {
     check(MAGNETIC, WEFT_METHOD_MINRES, WEFT_PRECOND_IC, 80);
     check(DAMPED, WEFT_METHOD_COCG, WEFT_PRECOND_IC, 80);
     check(TURNED, WEFT_METHOD_GMRES, WEFT_PRECOND_ILU, 100);
+    check(SADDLE, WEFT_METHOD_AUTO, WEFT_PRECOND_SCHUR, 150);
+    check(DAMPED, WEFT_METHOD_DIRECT, WEFT_PRECOND_AUTO, 2);
 }
 
 static void complex_solves_by_least_squares(void **state) {

@@ -154,6 +154,7 @@ static int run_all(bool has_pattern) {
     failed += run_solve_tests();
     failed += has_pattern ? run_complex_solve_tests() : 0;
     failed += has_pattern ? run_multigrid_tests() : 0;
+    failed += has_pattern ? run_saddle_tests() : 0;
     failed += has_pattern ? run_lstsq_tests() : 0;
     failed += run_failure_tests();
     failed += has_pattern ? run_sweeps() : 0;

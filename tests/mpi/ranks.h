@@ -21,6 +21,7 @@ int run_memory_tests(void);
 int run_solve_tests(void);
 int run_complex_solve_tests(void);
 int run_multigrid_tests(void);
+int run_saddle_tests(void);
 int run_lstsq_tests(void);
 int run_failure_tests(void);
 int run_sweeps(void);

@@ -174,10 +174,9 @@ static void incomplete_factors_are_block_jacobi(void **state) {
 }
 
 /* MUMPS's stand-ins for MPI must not meet the real one. */
-static void each_rank_factors_only_a_matrix_of_its_own(void **state) {
+static void each_rank_may_factor_a_matrix_of_its_own(void **state) {
     (void)state;
     test_system s = load("poisson7:4");
-    assert_not_made(weft_linop_direct(s.matrix), WEFT_UNSUPPORTED, "distributed over ranks");
     weft_linop *inverse = weft_linop_direct(own_matrix(weft_matrix_from_csr(context, s.csr, NULL)));
     weft_vec *b = own_vec(weft_vec_zeros(context, WEFT_F64, 64)), *x = own_vec(weft_vec_copy(b));
     assert_ok(weft_write(b, s.rhs));
@@ -195,7 +194,7 @@ int run_solve_tests(void) {
         ranks_test(bicgstab_and_gmres_solve_a_real_matrix),
         ranks_test(an_inner_solve_is_recorded_over_ranks),
         ranks_test(a_penalty_on_one_rank_hides_no_other),
-        ranks_test(each_rank_factors_only_a_matrix_of_its_own),
+        ranks_test(each_rank_may_factor_a_matrix_of_its_own),
         ranks_test(ranks_without_rows_take_part),
         ranks_test(incomplete_factors_are_block_jacobi),
         ranks_test(verdicts_are_shared_and_are_no_failures),

@@ -1,4 +1,4 @@
-target_sources(weft PRIVATE cudss.c direct.c factor.c forecast.c library.c substitution.c
+target_sources(weft PRIVATE cudss.c direct.c factor.c forecast.c library.c ranks.c substitution.c
   system.c)
 
 # A program that links libweft.a has nothing of weft's beside it, so it also looks in this build.

@@ -7,6 +7,7 @@
 
 #include "base/fpenv.h"
 #include "base/status.h"
+#include "base/util.h"
 #include "linop/linop.h"
 
 /* An analysis that a forecast has just made is as good as another. */
@@ -15,6 +16,7 @@ static weft_status setup(void *user) {
     wf_direct *self = user;
     if (!self->is_analysis_new)
         wf_direct_drop_analysis(self);
+    WF_TRY(wf_direct_gather_matrix(self));
     return self->rows > 0 ? wf_direct_ensure_analysis(self) : WEFT_OK;
 }
 
@@ -25,6 +27,9 @@ static weft_status explain(wf_direct *self) {
     const wf_factors *factors = &self->factors;
     wf_text *text = &self->explanation;
     wf_text_free(text);
+    wf_text_append(text, self->comm ? "the first rank has the factors\n" : "");
+    if (self->rows == 0)
+        return wf_text_status(text);
     if (self->library == &wf_substitution) {
         wf_text_append(text, "substitution, since the matrix is triangular in some order\n");
         return wf_text_status(text);
@@ -48,34 +53,44 @@ static weft_status update(void *user, bool *rebuilt) {
     WF_DEFAULT_FPENV;
     wf_direct *self = user;
     *rebuilt = false;
-    if (self->rows == 0)
-        return WEFT_OK;
-    if (!self->vector &&
-        !(self->vector = wf_malloc((size_t)(self->rows * self->parts), 2 * sizeof(double))))
+    size_t room = (size_t)(wf_max(self->rows, self->own_rows) * self->parts);
+    if (!self->vector && !(self->vector = wf_malloc(room, 2 * sizeof(double))))
         return WEFT_NO_MEMORY;
-    WF_TRY(wf_direct_factor(self));
+    WF_TRY(wf_direct_gather_matrix(self));
+    WF_TRY(self->rows > 0 ? wf_direct_factor(self) : WEFT_OK);
+    double null_pivots = (double)self->factors.null_pivots;
+    WF_TRY(wf_direct_tell_ranks(self, &null_pivots, 1));
+    self->factors.null_pivots = (int64_t)null_pivots;
     return explain(self);
 }
 
 /* A = R^-1 S C^-1, so x = C S^-1 R b. */
-static weft_status apply(void *user, weft_vec *in, weft_vec *out) {
-    WF_DEFAULT_FPENV;
-    wf_direct *self = user;
+weft_status wf_direct_solve(wf_direct *self, double *b_then_x) {
     if (self->rows == 0)
         return WEFT_OK;
-    const wf_scaled_system *system = &self->system;
-    double *x = self->vector;
+    double *x = b_then_x;
     int64_t count = self->rows * self->parts;
     int shift = self->parts - 1; /* from a part's index to its row */
-    float *narrow = weft_type_real(self->type) == WEFT_F32 ? (float *)(x + count) : NULL;
-    void *given = narrow ? (void *)narrow : x;
-    WF_TRY(weft_read(in, given));
     for (int64_t i = 0; i < count; i++)
-        x[i] = system->row_scale[i >> shift] * (narrow ? narrow[i] : x[i]);
+        x[i] *= self->system.row_scale[i >> shift];
     WF_TRY(self->on_gpu ? wf_cudss_solve(self->on_gpu, x)
                         : wf_direct_status(self, self->library->solve(&self->factors, x)));
     for (int64_t i = 0; i < count; i++)
-        x[i] *= system->col_scale[i >> shift];
+        x[i] *= self->system.col_scale[i >> shift];
+    return WEFT_OK;
+}
+
+static weft_status apply(void *user, weft_vec *in, weft_vec *out) {
+    WF_DEFAULT_FPENV;
+    wf_direct *self = user;
+    double *x = self->vector;
+    int64_t count = self->own_rows * self->parts;
+    float *narrow = weft_type_real(self->type) == WEFT_F32 ? (float *)(x + count) : NULL;
+    void *given = narrow ? (void *)narrow : x;
+    WF_TRY(weft_read(in, given));
+    for (int64_t i = 0; narrow && i < count; i++)
+        x[i] = narrow[i];
+    WF_TRY(self->comm ? wf_direct_solve_over_ranks(self, x) : wf_direct_solve(self, x));
     for (int64_t i = 0; narrow && i < count; i++)
         narrow[i] = (float)x[i];
     return weft_write(out, given);
@@ -91,6 +106,7 @@ static void release(void *user) {
     wf_direct *self = user;
     wf_direct_drop_analysis(self);
     wf_scaled_system_free(&self->system);
+    wf_host_matrix_free(&self->gathered);
     wf_text_free(&self->explanation);
     free(self->vector);
     free(self);
@@ -101,19 +117,19 @@ weft_linop *wf_direct_create(weft_matrix *matrix, wf_direct **state) {
     *state = NULL;
     if (weft_matrix_describe(matrix, &info) != WEFT_OK)
         return NULL;
-    if (info.row_space) {
-        weft_fail(WEFT_UNSUPPORTED, "the direct method works in one process, and this matrix is "
-                                    "distributed over ranks: choose an iterative method");
+    wf_direct own = {.matrix = matrix,
+                     .context = info.context,
+                     .type = info.type,
+                     .rows = info.rows,
+                     .own_rows = info.rows,
+                     .parts = weft_type_is_complex(info.type) ? 2 : 1};
+    bool is_valid = !info.row_space || wf_direct_join_ranks(&own, &info) == WEFT_OK;
+    wf_direct *self = is_valid ? wf_malloc(1, sizeof *self) : NULL;
+    if (!self) {
+        weft_space_fail(info.row_space);
         return NULL;
     }
-    wf_direct *self = wf_malloc(1, sizeof *self);
-    if (!self)
-        return NULL;
-    *self = (wf_direct){.matrix = matrix,
-                        .context = info.context,
-                        .type = info.type,
-                        .rows = info.rows,
-                        .parts = weft_type_is_complex(info.type) ? 2 : 1};
+    *self = own;
     weft_linop *op = weft_linop_create(&(weft_linop_spec){
         WEFT_INIT(weft_linop_spec), .matrix = matrix, .user = self, .setup = setup,
         .update = update, .apply = apply, .release = release, .summarise = summarise});

@@ -7,12 +7,14 @@
 #include "precond/direct/substitution.h"
 #include "precond/direct/system.h"
 #include "precond/precond.h"
+#include "private/communicator.h"
 
 struct wf_direct {
     weft_matrix *matrix;
     weft_context *context;
     weft_type type;
-    int64_t rows;
+    int64_t rows;                     /* of the factors, which over ranks only the first has */
+    int64_t own_rows;                 /* of a vector */
     int parts;                        /* as in wf_triplets */
     const wf_direct_library *library; /* that of the module, or wf_substitution */
 
@@ -26,6 +28,11 @@ struct wf_direct {
 
     wf_cudss *on_gpu;    /* the factors, if cuDSS has them; `factors` is then only the analysis */
     bool has_gpu_failed; /* since that analysis */
+
+    const weft_communicator *comm; /* NULL unless the matrix is distributed */
+    wf_host_matrix gathered;       /* until `system` has been read from it */
+    bool has_gathered;
+    uint64_t gathered_updates;
 
     double *vector; /* room for b and x */
     wf_text explanation;
@@ -41,5 +48,21 @@ bool wf_direct_suits_gpu(const wf_direct *self);
 
 /* The failure that a verdict stands for. */
 weft_status wf_direct_status(const wf_direct *self, wf_verdict verdict);
+
+/* For `rows` elements, by factors that are up to date. */
+weft_status wf_direct_solve(wf_direct *self, double *b_then_x);
+
+/* ---- ranks.c. All but the first are collective. ---- */
+
+weft_status wf_direct_join_ranks(wf_direct *self, const weft_matrix_info *info);
+
+/* Comes before any analysis or factorisation. In one process it does nothing. */
+weft_status wf_direct_gather_matrix(wf_direct *self);
+
+/* wf_direct_solve for each rank's own rows. */
+weft_status wf_direct_solve_over_ranks(wf_direct *self, double *b_then_x);
+
+/* Gives any other ranks the first one's numbers. */
+weft_status wf_direct_tell_ranks(const wf_direct *self, double *numbers, int count);
 
 #endif

@@ -137,7 +137,12 @@ static weft_status read_values(wf_direct *self) {
         return WEFT_OK;
     wf_triplets before = self->system.triplets;
     wf_scaled_system_free(&self->system);
-    weft_status status = wf_scaled_system_read(&self->system, self->matrix);
+    weft_status status =
+        self->comm ? WEFT_OK
+                   : wf_host_matrix_read(&self->gathered, self->matrix, weft_matrix_to_csr);
+    if (status == WEFT_OK)
+        status = wf_scaled_system_read(&self->system, &self->gathered);
+    wf_host_matrix_free(&self->gathered);
     if (status != WEFT_OK)
         wf_scaled_system_free(&self->system);
     const wf_triplets *now = &self->system.triplets;

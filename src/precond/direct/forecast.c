@@ -5,6 +5,7 @@
 
 #include "base/fpenv.h"
 #include "base/status.h"
+#include "base/util.h"
 #include "precond/direct/direct.h"
 #include "primitives/fixed.h"
 #include "sparse/csr/device.h"
@@ -50,10 +51,15 @@ bool wf_direct_suits_gpu(const wf_direct *self) {
 weft_status wf_direct_analyse(wf_direct *self, wf_direct_forecast *forecast) {
     WF_DEFAULT_FPENV;
     *forecast = (wf_direct_forecast){0};
+    WF_TRY(wf_direct_gather_matrix(self));
     WF_TRY(self->rows > 0 ? wf_direct_ensure_analysis(self) : WEFT_OK);
-    *forecast = forecast_on_host(self);
+    wf_direct_forecast own = forecast_on_host(self);
     if (wf_direct_suits_gpu(self))
-        forecast->factor_seconds = gpu_factor_seconds(self);
+        own.factor_seconds = gpu_factor_seconds(self);
+    double told[] = {own.entries, own.flops, (double)own.bytes, own.factor_seconds,
+                     own.solve_seconds};
+    WF_TRY(wf_direct_tell_ranks(self, told, WF_COUNT(told)));
+    *forecast = (wf_direct_forecast){told[0], told[1], (int64_t)told[2], 0, told[3], told[4]};
     return WEFT_OK;
 }
 
@@ -147,7 +153,8 @@ weft_status wf_direct_guess(weft_matrix *matrix, bool is_symmetric, double most_
                                      .analysis_seconds = rows * ROW_ANALYSIS_SECONDS +
                                                          entries * ENTRY_ANALYSIS_SECONDS};
     price(forecast, rows / ROWS_PER_FRONT, parts);
-    if (info.rows == 0 || forecast->analysis_seconds + forecast->factor_seconds > most_seconds)
+    if (info.rows == 0 || info.row_space ||
+        forecast->analysis_seconds + forecast->factor_seconds > most_seconds)
         return WEFT_OK;
 
     /* The more neighbours a row has, the thicker are the levels beside a true separator. */

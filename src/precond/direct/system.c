@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "base/status.h"
-#include "precond/host_matrix.h"
 
 enum { MOST_SWEEPS = 24 };
 
@@ -282,22 +281,13 @@ static weft_status fill(wf_scaled_system *s, const wf_host_matrix *matrix, doubl
     return list_entries(s, matrix);
 }
 
-static weft_status read_and_fill(wf_scaled_system *system, weft_matrix *matrix,
-                                 wf_host_matrix *host) {
-    WF_TRY(wf_host_matrix_read(host, matrix, weft_matrix_to_csr));
+weft_status wf_scaled_system_read(wf_scaled_system *system, const wf_host_matrix *host) {
     size_t rows = (size_t)host->sizes.rows;
     double *diagonal = wf_calloc(rows, sizeof *diagonal);
     void *scratch = wf_malloc(rows, 8); /* a double or an int64_t for each row */
     weft_status status = fill(system, host, diagonal, scratch);
     free(scratch);
     free(diagonal);
-    return status;
-}
-
-weft_status wf_scaled_system_read(wf_scaled_system *system, weft_matrix *matrix) {
-    wf_host_matrix host = {0};
-    weft_status status = read_and_fill(system, matrix, &host);
-    wf_host_matrix_free(&host);
     return status;
 }
 

@@ -2,9 +2,8 @@
 #ifndef WEFT_PRECOND_DIRECT_SYSTEM_H
 #define WEFT_PRECOND_DIRECT_SYSTEM_H
 
-#include <weft/matrix.h>
-
 #include "precond/direct/library.h"
+#include "precond/host_matrix.h"
 
 typedef struct wf_scaled_system {
     wf_triplets triplets;
@@ -18,8 +17,8 @@ typedef struct wf_scaled_system {
     bool has_dense_rows; /* or columns */
 } wf_scaled_system;
 
-/* Fills a zeroed system from the matrix's present values. Waits. Free it also after a failure. */
-weft_status wf_scaled_system_read(wf_scaled_system *system, weft_matrix *matrix);
+/* Fills a zeroed system. Free it also after a failure. */
+weft_status wf_scaled_system_read(wf_scaled_system *system, const wf_host_matrix *host);
 void wf_scaled_system_free(wf_scaled_system *system);
 
 #endif

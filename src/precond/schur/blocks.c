@@ -14,7 +14,9 @@ static const double MOST_TERMS_IN_A = 1, MOST_TERMS_IN_L = 8;
 
 static weft_status make_vector(const wf_schur *self, wf_schur_vector v) {
     for (int field = 0; field < WF_FIELDS; field++) {
-        if (!(v[field] = weft_vec_zeros(self->context, self->type, self->survey.count[field])))
+        v[field] = self->space ? weft_vec_zeros_in(self->spaces[field], self->type)
+                               : weft_vec_zeros(self->context, self->type, self->sizes[field]);
+        if (!v[field])
             return weft_error_status();
         WF_TRY(weft_flush(self->context));
     }
@@ -28,11 +30,14 @@ static void release_vector(wf_schur_vector v) {
     }
 }
 
-static weft_status sort_rows(wf_schur *self, int32_t *order, int32_t *place) {
-    const int64_t *count = self->survey.count;
+static weft_status sort_rows(wf_schur *self, const uint8_t *fields, int32_t *order,
+                             int32_t *place) {
+    int64_t *count = self->sizes;
+    for (int32_t row = 0; row < self->rows; row++)
+        count[fields[row]]++;
     int64_t next[WF_FIELDS] = {0, count[0], count[0] + count[1]};
     for (int32_t row = 0; row < self->rows; row++) {
-        place[row] = (int32_t)next[self->survey.fields[row]]++;
+        place[row] = (int32_t)next[fields[row]]++;
         order[place[row]] = row;
     }
     for (int field = 0; field < WF_FIELDS; order += count[field++])
@@ -42,11 +47,16 @@ static weft_status sort_rows(wf_schur *self, int32_t *order, int32_t *place) {
     return self->place ? WEFT_OK : weft_error_status();
 }
 
-static weft_status make_vectors(wf_schur *self) {
+static weft_status make_vectors(wf_schur *self, const wf_schur_survey *survey) {
     int32_t *lists = wf_malloc(2 * (size_t)self->rows, sizeof *lists);
-    weft_status status = lists ? sort_rows(self, lists, lists + self->rows) : WEFT_NO_MEMORY;
+    weft_status status =
+        lists ? sort_rows(self, survey->fields, lists, lists + self->rows) : WEFT_NO_MEMORY;
     free(lists);
     WF_TRY(status);
+    for (int field = 0; self->space && field < WF_FIELDS; field++)
+        if (!(self->spaces[field] = self->overlap.comm->make_space(
+                  self->context, survey->count[field], self->sizes[field])))
+            return weft_error_status();
     weft_vec **reals[] = {self->r,     self->z,       self->smooth, self->pivots,
                           self->signs, self->weights, self->scales};
     for (size_t i = 0; i < WF_COUNT(reals); i++)
@@ -56,9 +66,20 @@ static weft_status make_vectors(wf_schur *self) {
 
 /* ---- Matrices ---- */
 
+/* Where the algebra is done. */
+static wf_schur *former_of(wf_schur *self) {
+    return self->wide ? self->wide : self;
+}
+
 static weft_status select_block(wf_schur *self, int block, int row_field, int col_field) {
-    return weft_matrix_select(self->matrix, self->order[row_field], self->order[col_field],
-                              &self->matrices[block]);
+    wf_schur *on = former_of(self);
+    return weft_matrix_select(on->matrix, on->order[row_field], on->order[col_field],
+                              &on->matrices[block]);
+}
+
+static weft_status take_block(wf_schur *self, int block, int row_field, int col_field) {
+    WF_TRY(select_block(self, block, row_field, col_field));
+    return wf_schur_distribute(self, block, row_field, col_field);
 }
 
 /* Until the gains are found, r holds 1 / pivots, z holds ones, and `signs` the pivots' signs. */
@@ -131,19 +152,21 @@ static bool suits_sparse_complement(const wf_schur *self) {
 static weft_status build_first_block(wf_schur *self) {
     WF_TRY(select_block(self, WF_BLOCK_A, WF_FIRST_FIELD, WF_FIRST_FIELD));
     if (wf_schur_has_constraints(self)) {
-        WF_TRY(select_block(self, WF_BLOCK_U, WF_FIRST_FIELD, WF_SECOND_FIELD));
-        WF_TRY(select_block(self, WF_BLOCK_V, WF_SECOND_FIELD, WF_FIRST_FIELD));
-        WF_TRY(select_block(self, WF_BLOCK_C, WF_SECOND_FIELD, WF_SECOND_FIELD));
+        WF_TRY(take_block(self, WF_BLOCK_U, WF_FIRST_FIELD, WF_SECOND_FIELD));
+        WF_TRY(take_block(self, WF_BLOCK_V, WF_SECOND_FIELD, WF_FIRST_FIELD));
+        WF_TRY(take_block(self, WF_BLOCK_C, WF_SECOND_FIELD, WF_SECOND_FIELD));
     }
-    WF_TRY(self->is_augmented ? augment(self) : WEFT_OK);
-    weft_matrix *block = self->matrices[self->is_augmented ? WF_AUGMENTED_A : WF_BLOCK_A];
-    if (!self->cycle_a && !(self->cycle_a = wf_schur_hinted_cycle(self, block)))
+    WF_TRY(self->is_augmented ? augment(former_of(self)) : WEFT_OK);
+    int block = self->is_augmented ? WF_AUGMENTED_A : WF_BLOCK_A;
+    WF_TRY(wf_schur_distribute(self, block, WF_FIRST_FIELD, WF_FIRST_FIELD));
+    if (!self->cycle_a && !(self->cycle_a = wf_schur_hinted_cycle(self, self->matrices[block])))
         return weft_error_status();
     return weft_linop_update(self->cycle_a);
 }
 
 static weft_status build_complement(wf_schur *self) {
-    WF_TRY(form_sparse_complement(self));
+    WF_TRY(form_sparse_complement(former_of(self)));
+    WF_TRY(wf_schur_distribute(self, WF_SPARSE_COMPLEMENT, WF_SECOND_FIELD, WF_SECOND_FIELD));
     weft_hints scalar = {WEFT_INIT(weft_hints), .block_size = 1,
                          .full_precision = self->hints.full_precision};
     if (!self->cycle_l &&
@@ -161,12 +184,31 @@ static weft_status check_fields(const wf_schur_survey *survey) {
                                    "diagonal is coupled both ways with one that has none");
 }
 
+static weft_status make_all_vectors(wf_schur *self) {
+    WF_TRY(make_vectors(self, &self->survey));
+    if (!self->wide)
+        return WEFT_OK;
+    *self->wide =
+        (wf_schur){self->overlap.matrix, self->context, self->type, .rows = self->overlap.rows};
+    WF_TRY(make_vectors(self->wide, &self->survey));
+    return wf_schur_number_fields(self);
+}
+
+static weft_status compare_fields(const wf_schur *self, const uint8_t *fields, bool *is_new) {
+    int64_t changes = !self->survey.fields ||
+                      memcmp(fields, self->survey.fields, (size_t)self->overlap.rows) != 0;
+    WF_TRY(wf_ranks_total(self->overlap.comm, &changes, 1));
+    *is_new = changes > 0;
+    return WEFT_OK;
+}
+
 static weft_status take_survey(wf_schur *self, weft_vec *pivots, bool *is_new) {
     wf_schur_survey survey;
     weft_status status =
-        wf_schur_take_survey(self->matrix, self->given_fields, &self->survey, &survey, pivots);
-    *is_new = status != WEFT_OK || !self->survey.fields ||
-              memcmp(survey.fields, self->survey.fields, (size_t)self->rows) != 0;
+        wf_schur_take_survey(&self->overlap, self->given_fields, &self->survey, &survey, pivots);
+    *is_new = true;
+    if (status == WEFT_OK)
+        status = compare_fields(self, survey.fields, is_new);
     if (*is_new)
         wf_schur_drop_blocks(self);
     free(self->survey.fields);
@@ -174,15 +216,18 @@ static weft_status take_survey(wf_schur *self, weft_vec *pivots, bool *is_new) {
     WF_TRY(status);
     WF_TRY(check_fields(&survey));
     self->is_augmented = suits_augmenting(self);
-    WF_TRY(*is_new ? make_vectors(self) : WEFT_OK);
-    for (int field = 0; field < WF_FIELDS; field++)
+    WF_TRY(*is_new ? make_all_vectors(self) : WEFT_OK);
+    for (int field = 0; field < WF_FIELDS; field++) {
         WF_TRY(take_pivots(self, field, pivots));
+        WF_TRY(self->wide ? take_pivots(self->wide, field, pivots) : WEFT_OK);
+    }
     return WEFT_OK;
 }
 
 weft_status wf_schur_build(wf_schur *self, bool *is_new) {
     WF_TRY(weft_flush(self->context));
-    weft_vec *pivots = weft_vec_zeros(self->context, self->type, self->rows);
+    WF_TRY(self->space ? wf_schur_overlap_update(&self->overlap, self->matrix) : WEFT_OK);
+    weft_vec *pivots = weft_vec_zeros(self->context, self->type, self->overlap.rows);
     weft_status status = pivots ? take_survey(self, pivots, is_new) : weft_error_status();
     weft_vec_release(pivots);
     WF_TRY(status);
@@ -192,7 +237,10 @@ weft_status wf_schur_build(wf_schur *self, bool *is_new) {
                           (self->form == WF_SCHUR_BY_MATRIX && !self->survey.is_symmetric);
     self->uses_skew =
         self->uses_l && self->is_triangular && self->survey.is_convective && !self->is_augmented;
-    WF_TRY(self->uses_skew ? form_skew_part(self) : WEFT_OK);
+    if (self->uses_skew) {
+        WF_TRY(form_skew_part(former_of(self)));
+        WF_TRY(wf_schur_distribute(self, WF_SKEW_A, WF_FIRST_FIELD, WF_FIRST_FIELD));
+    }
     return self->uses_l ? build_complement(self) : WEFT_OK;
 }
 
@@ -208,6 +256,15 @@ void wf_schur_drop_blocks(wf_schur *self) {
                             self->pivots, self->signs, self->weights, self->scales};
     for (size_t i = 0; i < WF_COUNT(vectors); i++)
         release_vector(vectors[i]);
+    for (int field = 0; field < WF_FIELDS; field++) {
+        weft_space_release(self->spaces[field]);
+        free(self->numbers[field]);
+        self->spaces[field] = NULL;
+        self->numbers[field] = NULL;
+        self->sizes[field] = 0;
+    }
+    if (self->wide)
+        wf_schur_drop_blocks(self->wide);
     weft_vec_release(self->place);
     self->place = NULL;
     free(self->survey.fields);

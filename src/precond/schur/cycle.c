@@ -26,9 +26,18 @@ WEFT_OP(pick_float, float, (const WEFT_GLOBAL float *from, int32_t at), { return
 MERGE_OP(merge_doubles, double)
 MERGE_OP(merge_floats, float)
 
+/* This rank's part of a distributed vector, as a new one. NULL for a plain vector, which needs no
+ * view, and would take other kernels once it had one. */
+static weft_vec *part_of(weft_vec *vector) {
+    return weft_vec_space(vector) ? weft_vec_local(vector) : NULL;
+}
+
 weft_vec *wf_schur_pick(weft_vec *from, weft_vec *indices) {
-    return weft_vec_type(from) == WEFT_F64 ? weft_map(pick_double, from, indices)
-                                           : weft_map(pick_float, from, indices);
+    weft_vec *part = part_of(from), *own = part ? part : from;
+    weft_vec *picked = weft_vec_type(from) == WEFT_F64 ? weft_map(pick_double, own, indices)
+                                                       : weft_map(pick_float, own, indices);
+    weft_vec_release(part);
+    return picked;
 }
 
 weft_status wf_schur_assign(const wf_schur *self, weft_vec *to, weft_vec *value) {
@@ -43,12 +52,19 @@ weft_status wf_schur_fill(const wf_schur *self, weft_vec *to, double value) {
 
 /* z in the matrix's own order, as an expression. */
 static weft_vec *merged(const wf_schur *self) {
-    weft_vec *const *z = self->z;
-    int32_t second = (int32_t)self->survey.count[WF_FIRST_FIELD];
-    int32_t third = second + (int32_t)self->survey.count[WF_SECOND_FIELD];
-    return self->type == WEFT_F64
-               ? weft_map(merge_doubles, z[0], z[1], z[2], self->place, second, third)
-               : weft_map(merge_floats, z[0], z[1], z[2], self->place, second, third);
+    wf_schur_vector parts, z;
+    for (int field = 0; field < WF_FIELDS; field++) {
+        parts[field] = part_of(self->z[field]);
+        z[field] = parts[field] ? parts[field] : self->z[field];
+    }
+    int32_t second = (int32_t)self->sizes[WF_FIRST_FIELD];
+    int32_t third = second + (int32_t)self->sizes[WF_SECOND_FIELD];
+    weft_vec *all = self->type == WEFT_F64
+                        ? weft_map(merge_doubles, z[0], z[1], z[2], self->place, second, third)
+                        : weft_map(merge_floats, z[0], z[1], z[2], self->place, second, third);
+    for (int field = 0; field < WF_FIELDS; field++)
+        weft_vec_release(parts[field]);
+    return all;
 }
 
 static void multiply_scaled(const wf_schur *self, int matrix, weft_vec *in, weft_vec *scales,

@@ -1,10 +1,13 @@
 /* Finding the fields of a saddle point, and each row's pivot. The device reads the entries, and the
- * host a few bytes for each row. */
+ * host a few bytes for each row. Over ranks, only the own rows count, and the others take the
+ * fields that their owners have found. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/fpenv.h"
+#include "base/util.h"
 #include "precond/schur/schur.h"
+#include "sparse/matrix.h"
 #include "sparse/ops/operation.h"
 
 extern const char wf_schur_kernels[];
@@ -15,6 +18,7 @@ enum { SAMPLES = 256, SIGNS = WF_ROW_POSITIVE | WF_ROW_NEGATIVE };
 static const double FEW = 0.01;
 
 typedef struct search {
+    const wf_schur_overlap *overlap;
     wf_device_csr k;
     wf_scratch scratch;
     wf_schur_survey *survey;
@@ -38,8 +42,8 @@ static weft_status run(const search *s, const char *kernel, const weft_arg *args
     weft_arg_i64(count), WF_PATTERN_ARGS(&(s)->k), weft_arg_pointer((s)->k.values),                \
         weft_arg_pointer((s)->device_marks)
 
-static weft_status begin(search *s, weft_matrix *matrix) {
-    WF_TRY(wf_matrix_borrow_csr(matrix, &s->k));
+static weft_status begin(search *s) {
+    WF_TRY(wf_own_borrow_csr(s->overlap->matrix, &s->k));
     s->scratch.stream = weft_current_stream(s->k.context);
     s->device_marks = wf_scratch_take(&s->scratch, wf_max(s->k.rows, SAMPLES), 1);
     return s->scratch.status;
@@ -64,49 +68,71 @@ static int64_t count_marked(const uint8_t *marks, int64_t rows, int mask, int va
 
 /* ---- The fields ---- */
 
+static weft_status total(const search *s, int64_t *counts, int count) {
+    return wf_ranks_total(s->overlap->comm, counts, count);
+}
+
+static int64_t count_own(const search *s, int mask, int value) {
+    return count_marked(s->marks, s->overlap->own, mask, value);
+}
+
 static weft_status sample(const search *s, bool *is_skew, bool *has_small) {
     uint8_t marks[SAMPLES];
-    WF_TRY(run(s, "sample_rows", WF_ARGS(ROWS(s, SAMPLES), weft_arg_i64(s->k.rows))));
-    WF_TRY(wf_fetch(s->scratch.stream, marks, s->device_marks, sizeof marks));
-    *is_skew = 2 * count_marked(marks, SAMPLES, WF_ROW_SKEW, WF_ROW_SKEW) >
-               count_marked(marks, SAMPLES, WF_ROW_LONE, 0);
-    *has_small = count_marked(marks, SAMPLES, WF_ROW_SMALL, WF_ROW_SMALL) > 0;
+    int64_t own = s->overlap->own, taken = own > 0 ? SAMPLES : 0;
+    if (own > 0) {
+        WF_TRY(run(s, "sample_rows", WF_ARGS(ROWS(s, SAMPLES), weft_arg_i64(own))));
+        WF_TRY(wf_fetch(s->scratch.stream, marks, s->device_marks, sizeof marks));
+    }
+    enum { SKEW, JOINED, SMALL, KINDS };
+    int64_t counts[] = {[SKEW] = count_marked(marks, taken, WF_ROW_SKEW, WF_ROW_SKEW),
+                        [JOINED] = count_marked(marks, taken, WF_ROW_LONE, 0),
+                        [SMALL] = count_marked(marks, taken, WF_ROW_SMALL, WF_ROW_SMALL)};
+    WF_TRY(total(s, counts, KINDS));
+    *is_skew = 2 * counts[SKEW] > counts[JOINED];
+    *has_small = counts[SMALL] > 0;
     return WEFT_OK;
 }
 
 /* Adds to the second field the rows that have just `value` of the marks in `mask`. */
-static int64_t take_marked(const search *s, int mask, int value) {
+static void take_marked(const search *s, int mask, int value) {
     for (int64_t i = 0; i < s->k.rows; i++)
         if ((s->marks[i] & mask) == value)
             s->survey->fields[i] = WF_SECOND_FIELD;
-    return count_marked(s->marks, s->k.rows, mask, value);
-}
-
-/* A lone row, such as one of the identity, has any sign. */
-static int64_t take_by_sign(const search *s) {
-    int mask = SIGNS | WF_ROW_LONE;
-    bool is_positive = count_marked(s->marks, s->k.rows, mask, WF_ROW_POSITIVE) >=
-                       count_marked(s->marks, s->k.rows, mask, WF_ROW_NEGATIVE);
-    return take_marked(s, SIGNS, 0) +
-           take_marked(s, mask, is_positive ? WF_ROW_NEGATIVE : WF_ROW_POSITIVE);
 }
 
 /* Splitting by skew entries takes the matrix to the host, so new values keep such fields. */
-static weft_status find_fields(const search *s, const wf_schur_survey *last) {
-    wf_schur_survey *survey = s->survey;
-    int64_t rows = s->k.rows;
-    WF_TRY(run(s, "classify_rows", WF_ARGS(ROWS(s, rows))));
-    WF_TRY(fetch_marks(s));
-    int64_t taken = take_by_sign(s);
-    if ((double)taken > FEW * (double)rows && taken > 1)
-        return WEFT_OK;
+static weft_status take_by_skew(const search *s, const wf_schur_survey *last) {
     bool is_skew = false, has_small = false, is_split = last->source == WF_FIELDS_BY_SKEW;
     WF_TRY(is_split ? WEFT_OK : sample(s, &is_skew, &has_small));
-    for (int64_t i = 0; is_split && i < rows; i++)
-        survey->fields[i] |= last->fields[i] != WF_FIRST_FIELD;
-    WF_TRY(is_skew ? wf_schur_split_by_skew(&s->k, s->marks, survey->fields, &is_split) : WEFT_OK);
-    survey->source = is_split ? WF_FIELDS_BY_SKEW : WF_FIELDS_BY_DIAGONAL;
-    if (!is_split && 2 * count_marked(s->marks, rows, WF_ROW_SMALL, WF_ROW_SMALL) <= rows)
+    for (int64_t i = 0; is_split && i < s->k.rows; i++)
+        s->survey->fields[i] |= last->fields[i] != WF_FIRST_FIELD;
+    WF_TRY(is_skew ? wf_schur_split_by_skew(&s->k, s->marks, s->survey->fields, &is_split)
+                   : WEFT_OK);
+    int64_t splits = is_split;
+    WF_TRY(total(s, &splits, 1));
+    s->survey->source = splits > 0 ? WF_FIELDS_BY_SKEW : WF_FIELDS_BY_DIAGONAL;
+    return WEFT_OK;
+}
+
+/* A lone row, such as one of the identity, has any sign. */
+static weft_status find_fields(const search *s, const wf_schur_survey *last) {
+    WF_TRY(run(s, "classify_rows", WF_ARGS(ROWS(s, s->k.rows))));
+    WF_TRY(fetch_marks(s));
+    enum { ALL, ZERO, POSITIVE, NEGATIVE, SMALL, KINDS, JOINED_SIGNS = SIGNS | WF_ROW_LONE };
+    int64_t counts[] = {[ALL] = s->overlap->own,
+                        [ZERO] = count_own(s, SIGNS, 0),
+                        [POSITIVE] = count_own(s, JOINED_SIGNS, WF_ROW_POSITIVE),
+                        [NEGATIVE] = count_own(s, JOINED_SIGNS, WF_ROW_NEGATIVE),
+                        [SMALL] = count_own(s, WF_ROW_SMALL, WF_ROW_SMALL)};
+    WF_TRY(total(s, counts, KINDS));
+    take_marked(s, SIGNS, 0);
+    take_marked(s, JOINED_SIGNS,
+                counts[POSITIVE] >= counts[NEGATIVE] ? WF_ROW_NEGATIVE : WF_ROW_POSITIVE);
+    int64_t taken = counts[ZERO] + wf_min(counts[POSITIVE], counts[NEGATIVE]);
+    if ((double)taken > FEW * (double)counts[ALL] && taken > 1)
+        return WEFT_OK;
+    WF_TRY(take_by_skew(s, last));
+    if (s->survey->source != WF_FIELDS_BY_SKEW && 2 * counts[SMALL] <= counts[ALL])
         take_marked(s, WF_ROW_SMALL, WF_ROW_SMALL);
     return WEFT_OK;
 }
@@ -121,6 +147,7 @@ static weft_status run_on_field(const search *s, const char *kernel, int field) 
 
 static weft_status eliminate(const search *s, int first, int last) {
     weft_stream *stream = s->scratch.stream;
+    WF_TRY(wf_schur_overlap_share(s->overlap, s->survey->fields, 1));
     WF_TRY(wf_wait_after(
         stream, wf_upload_staged(stream, s->device_fields, s->survey->fields, (size_t)s->k.rows)));
     for (int field = first; field <= last; field++)
@@ -134,34 +161,44 @@ static weft_status find_pivots(search *s) {
     s->device_links = wf_scratch_take(&s->scratch, s->k.rows, sizeof *s->device_links);
     WF_TRY(s->scratch.status);
     WF_TRY(eliminate(s, WF_FIRST_FIELD, WF_SECOND_FIELD));
-    bool has_third = false;
-    for (int64_t i = 0; i < s->k.rows; i++) {
+    const wf_schur_overlap *overlap = s->overlap;
+    int64_t thirds = 0, first = overlap->comm ? overlap->starts[overlap->comm->rank] : 0;
+    for (int64_t i = 0; i < overlap->own; i++) {
         if (!(s->marks[i] & WF_ROW_NO_PIVOT))
             continue;
         if (fields[i] == WF_FIRST_FIELD)
             return weft_fail(WEFT_INVALID,
                              "the diagonal is zero in row %lld (counting from 1), so it is a "
                              "constraint, but the fields do not give it their highest number",
-                             (long long)i + 1);
+                             (long long)(first + i + 1));
         fields[i] = WF_THIRD_FIELD;
-        has_third = true;
+        thirds++;
     }
-    return has_third ? eliminate(s, WF_THIRD_FIELD, WF_THIRD_FIELD) : WEFT_OK;
+    WF_TRY(total(s, &thirds, 1));
+    return thirds > 0 ? eliminate(s, WF_THIRD_FIELD, WF_THIRD_FIELD) : WEFT_OK;
 }
 
-static void add_up(const search *s, const int32_t *links) {
+static weft_status add_up(const search *s, const int32_t *links) {
     wf_schur_survey *survey = s->survey;
-    survey->is_symmetric = true;
-    for (int64_t i = 0; i < s->k.rows; i++) {
+    enum { UNSYMMETRIC, CONVECTIVE, CONSTRAINED, KINDS };
+    int64_t counts[KINDS] = {0};
+    for (int64_t i = 0; i < s->overlap->own; i++) {
         int field = survey->fields[i];
         survey->count[field]++;
         survey->indefinite[field] += (s->marks[i] & (WF_ROW_INDEFINITE | WF_ROW_NO_PIVOT)) != 0;
-        survey->is_symmetric &= !(s->marks[i] & WF_ROW_UNSYMMETRIC);
-        survey->is_convective |= (s->marks[i] & WF_ROW_CONVECTIVE) != 0;
-        survey->constrained += field == WF_FIRST_FIELD && links[i] > 0;
+        counts[UNSYMMETRIC] += (s->marks[i] & WF_ROW_UNSYMMETRIC) != 0;
+        counts[CONVECTIVE] += (s->marks[i] & WF_ROW_CONVECTIVE) != 0;
+        counts[CONSTRAINED] += field == WF_FIRST_FIELD && links[i] > 0;
         if (field != WF_THIRD_FIELD)
             survey->terms[field == WF_FIRST_FIELD] += (double)links[i] * links[i];
     }
+    WF_TRY(total(s, survey->count, WF_FIELDS));
+    WF_TRY(total(s, survey->indefinite, WF_FIELDS));
+    WF_TRY(total(s, counts, KINDS));
+    survey->is_symmetric = counts[UNSYMMETRIC] == 0;
+    survey->is_convective = counts[CONVECTIVE] > 0;
+    survey->constrained = counts[CONSTRAINED];
+    return wf_ranks_sum(s->overlap->comm, survey->terms, 2);
 }
 
 static weft_status sum_up(const search *s) {
@@ -171,7 +208,7 @@ static weft_status sum_up(const search *s) {
     weft_status status =
         wf_fetch(s->scratch.stream, links, s->device_links, (size_t)s->k.rows * sizeof *links);
     if (status == WEFT_OK)
-        add_up(s, links);
+        status = add_up(s, links);
     free(links);
     return status;
 }
@@ -181,20 +218,20 @@ static weft_status split(search *s, const uint8_t *given, const wf_schur_survey 
     if (!(s->marks = wf_malloc(rows, 1)) || !(s->survey->fields = wf_calloc(rows, 1)))
         return WEFT_NO_MEMORY;
     if (given) {
-        memcpy(s->survey->fields, given, rows);
+        memcpy(s->survey->fields, given, (size_t)s->overlap->own);
         s->survey->source = WF_FIELDS_GIVEN;
     }
     WF_TRY(given ? WEFT_OK : find_fields(s, last));
     return find_pivots(s);
 }
 
-weft_status wf_schur_take_survey(weft_matrix *matrix, const uint8_t *given,
+weft_status wf_schur_take_survey(const wf_schur_overlap *overlap, const uint8_t *given,
                                  const wf_schur_survey *last, wf_schur_survey *survey,
                                  weft_vec *pivots) {
     *survey = (wf_schur_survey){0};
-    search s = {.survey = survey};
+    search s = {overlap, .survey = survey};
     WF_TRY(weft_acquire(pivots, WEFT_WRITE, &s.pivots, NULL));
-    weft_status status = begin(&s, matrix);
+    weft_status status = begin(&s);
     if (status == WEFT_OK)
         status = split(&s, given, last);
     status = finish(&s, status == WEFT_OK ? sum_up(&s) : status);
@@ -204,15 +241,21 @@ weft_status wf_schur_take_survey(weft_matrix *matrix, const uint8_t *given,
 
 /* ---- Whether it is a saddle point at all ---- */
 
-static weft_status may_have_fields(search *s, weft_matrix *matrix, bool *may) {
+/* Over ranks, the sample is of each one's diagonal block. */
+static weft_status may_have_fields(weft_matrix *matrix, const weft_communicator *comm, bool *may) {
     double least = 0, greatest = 0;
     WF_TRY(weft_get(weft_min(weft_diagonal(matrix)), 0, &least));
     WF_TRY(weft_get(weft_max(weft_diagonal(matrix)), 0, &greatest));
-    WF_TRY(begin(s, matrix));
-    bool is_skew = false, has_small = false, has_one_sign = least > 0 || greatest < 0;
-    WF_TRY(has_one_sign ? sample(s, &is_skew, &has_small) : WEFT_OK);
-    *may = !has_one_sign || is_skew || has_small;
-    return WEFT_OK;
+    *may = !(least > 0 || greatest < 0);
+    if (*may)
+        return WEFT_OK;
+    int64_t rows = matrix->forward.producer.rows;
+    search s = {.overlap = &(wf_schur_overlap){matrix, rows, rows, .comm = comm}};
+    bool is_skew = false, has_small = false;
+    weft_status status = begin(&s);
+    status = finish(&s, status == WEFT_OK ? sample(&s, &is_skew, &has_small) : status);
+    *may = is_skew || has_small;
+    return status;
 }
 
 static bool has_blocks_of_a_saddle(const wf_schur_survey *survey) {
@@ -223,11 +266,8 @@ static bool has_blocks_of_a_saddle(const wf_schur_survey *survey) {
            (double)(indefinite[WF_SECOND_FIELD] + indefinite[WF_THIRD_FIELD]) <= FEW * constraints;
 }
 
-static weft_status examine(search *s, weft_matrix *matrix, bool *is_saddle) {
-    bool may = false;
-    WF_TRY(may_have_fields(s, matrix, &may));
-    if (!may)
-        return WEFT_OK;
+static weft_status examine(search *s, bool *is_saddle) {
+    WF_TRY(begin(s));
     s->pivots = wf_scratch_take(&s->scratch, s->k.rows, weft_type_size(s->k.type));
     WF_TRY(split(s, NULL, &(wf_schur_survey){0}));
     WF_TRY(run_on_field(s, "test_minors", 0));
@@ -237,12 +277,29 @@ static weft_status examine(search *s, weft_matrix *matrix, bool *is_saddle) {
     return WEFT_OK;
 }
 
+static weft_status examine_overlap(const wf_schur_overlap *overlap, bool *is_saddle) {
+    wf_schur_survey survey = {0};
+    search s = {overlap, .survey = &survey};
+    weft_status status = finish(&s, examine(&s, is_saddle));
+    free(survey.fields);
+    return status;
+}
+
+static weft_status examine_over_ranks(weft_matrix *matrix, bool *is_saddle) {
+    wf_schur_overlap overlap = {0};
+    weft_status status = wf_schur_overlap_update(&overlap, matrix);
+    if (status == WEFT_OK)
+        status = examine_overlap(&overlap, is_saddle);
+    wf_schur_overlap_free(&overlap);
+    return status;
+}
+
 weft_status wf_is_saddle_point(weft_matrix *matrix, bool *is_saddle) {
     WF_DEFAULT_FPENV;
     weft_matrix_info info = {WEFT_INIT(weft_matrix_info)};
     *is_saddle = false;
     WF_TRY(weft_matrix_describe(matrix, &info));
-    if (info.row_space || info.rows == 0 || info.stored_type != info.type)
+    if (info.rows == 0 || info.stored_type != info.type)
         return WEFT_OK;
     if (weft_type_is_complex(info.type)) {
         weft_matrix *real = wf_make_stand_in(matrix);
@@ -250,9 +307,13 @@ weft_status wf_is_saddle_point(weft_matrix *matrix, bool *is_saddle) {
         weft_matrix_release(real);
         return status;
     }
-    wf_schur_survey survey = {0};
-    search s = {.survey = &survey};
-    weft_status status = finish(&s, examine(&s, matrix, is_saddle));
-    free(survey.fields);
-    return status;
+    bool may = false;
+    WF_TRY(
+        may_have_fields(matrix, info.row_space ? weft_communicator_of(info.context) : NULL, &may));
+    if (!may)
+        return WEFT_OK;
+    return info.row_space
+               ? examine_over_ranks(matrix, is_saddle)
+               : examine_overlap(&(wf_schur_overlap){matrix, info.rows, .rows = info.rows},
+                                 is_saddle);
 }

@@ -79,7 +79,9 @@ static weft_status invert(const probe *p, bool by_l) {
 /* q = M times noise, of length 1. */
 static weft_status start(const probe *p, bool by_l) {
     const wf_schur *self = p->self;
-    weft_vec *index = weft_index(self->context, WEFT_U64, self->survey.count[WF_SECOND_FIELD]);
+    weft_vec *index = self->space
+                          ? weft_index_in(self->spaces[WF_SECOND_FIELD], WEFT_U64)
+                          : weft_index(self->context, WEFT_U64, self->sizes[WF_SECOND_FIELD]);
     wf_schur_assign(self, p->image,
                     weft_mul(wf_noise_at(index, 0, self->type), weft_sqrt(weft_abs(p->pivots))));
     WF_TRY(invert(p, by_l));

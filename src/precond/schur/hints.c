@@ -12,15 +12,21 @@ static const double HIGHEST_FIELD = 1e6;
 /* ---- The fields ---- */
 
 static weft_status take_highest(wf_schur *self, const float *numbers) {
-    float least = INFINITY, highest = -INFINITY;
+    weft_space_info own = {WEFT_INIT(weft_space_info)};
+    WF_TRY(self->space ? weft_space_describe(self->space, &own) : WEFT_OK);
+    double least = INFINITY, highest = -INFINITY;
     for (int64_t row = 0; row < self->rows; row++) {
         if (numbers[row] != floorf(numbers[row]) || !(fabsf(numbers[row]) <= HIGHEST_FIELD))
             return weft_fail(WEFT_INVALID,
                              "the field of row %" PRId64 " (counting from 1) is %g, which is no "
                              "whole number between -%g and %g",
-                             row + 1, numbers[row], HIGHEST_FIELD, HIGHEST_FIELD);
-        least = fminf(least, numbers[row]);
-        highest = fmaxf(highest, numbers[row]);
+                             own.first + row + 1, numbers[row], HIGHEST_FIELD, HIGHEST_FIELD);
+        least = fmin(least, numbers[row]);
+        highest = fmax(highest, numbers[row]);
+    }
+    if (self->space) {
+        WF_TRY(weft_space_range(self->space, least, &least, NULL));
+        WF_TRY(weft_space_range(self->space, highest, NULL, &highest));
     }
     if (least == highest)
         return weft_fail(WEFT_INVALID, "all rows have the same field: give the constraints, such "
@@ -70,10 +76,12 @@ weft_status wf_schur_weigh_null(wf_schur *self) {
 weft_status wf_schur_take_hints(wf_schur *self, const weft_hints *hints) {
     weft_hints given;
     WF_TRY(wf_sized_read(&given, sizeof given, hints, "weft_hints"));
-    if (self->rows == 0)
+    if (self->length == 0)
         return WEFT_OK;
-    wf_hinted_rows rows = {self->context, self->type, self->rows, self->rows};
+    wf_hinted_rows rows = {self->context, self->type, self->rows, self->length, self->space};
     WF_TRY(wf_take_hints(&rows, &given, &self->hints, &self->near_count, &self->null));
+    int has_fields = given.fields != NULL;
+    WF_TRY(wf_agree_on_hint(&rows, &has_fields, false, "whether fields are given"));
     return given.fields ? take_fields(self, given.fields) : WEFT_OK;
 }
 
@@ -84,7 +92,7 @@ void wf_schur_drop_hints(wf_schur *self) {
 
 /* Each vector's rows of the first field. */
 static weft_vec *cut_near_nullspace(const wf_schur *self) {
-    int64_t count = self->survey.count[WF_FIRST_FIELD];
+    int64_t count = self->sizes[WF_FIRST_FIELD];
     weft_vec *parts = weft_vec_zeros(self->context, self->type, self->near_count * count);
     weft_flush(self->context);
     for (int i = 0; parts && i < self->near_count; i++) {

@@ -23,7 +23,7 @@ static void explain_blocks(wf_schur *self) {
     wf_text *text = &self->explanation;
     int64_t first = self->survey.count[WF_FIRST_FIELD];
     wf_text_printf(text, "block %s, for %" PRId64 " unknowns and %" PRId64 " constraints, %s\n",
-                   self->is_triangular ? "triangular" : "diagonal", first, self->rows - first,
+                   self->is_triangular ? "triangular" : "diagonal", first, self->length - first,
                    sources[self->survey.source]);
     wf_text_printf(text, "the Schur complement takes %s\n",
                    self->uses_skew ? "a diagonal and multigrid, with a commutator for convection"
@@ -74,12 +74,14 @@ static uint64_t code_of(const wf_schur *self) {
 
 static weft_status build(wf_schur *self, bool *rebuilt) {
     uint64_t code = code_of(self);
-    int64_t others = bytes_in_use(self) - (self->cycle_a ? self->bytes : 0);
+    int64_t others = bytes_in_use(self) - (self->cycle_a ? self->own_bytes : 0);
     WF_TRY(wf_schur_build(self, rebuilt));
     WF_TRY(wf_schur_find_gains(self));
     WF_TRY(wf_schur_weigh_null(self));
-    if (*rebuilt)
-        self->bytes = wf_max(bytes_in_use(self) - others, 0);
+    if (*rebuilt) {
+        self->bytes = self->own_bytes = wf_max(bytes_in_use(self) - others, 0);
+        WF_TRY(wf_ranks_total(self->overlap.comm, &self->bytes, 1));
+    }
     *rebuilt |= code != code_of(self);
     return explain(self);
 }
@@ -87,7 +89,7 @@ static weft_status build(wf_schur *self, bool *rebuilt) {
 static weft_status update(void *user, bool *rebuilt) {
     WF_DEFAULT_FPENV;
     wf_schur *self = user;
-    weft_status status = self->rows > 0 ? build(self, rebuilt) : WEFT_OK;
+    weft_status status = self->length > 0 ? build(self, rebuilt) : WEFT_OK;
     if (status != WEFT_OK)
         wf_schur_drop_blocks(self);
     return status;
@@ -95,7 +97,7 @@ static weft_status update(void *user, bool *rebuilt) {
 
 static weft_status apply(void *user, weft_vec *in, weft_vec *out) {
     const wf_schur *self = user;
-    return self->rows > 0 ? wf_schur_apply(self, in, out) : WEFT_OK;
+    return self->length > 0 ? wf_schur_apply(self, in, out) : WEFT_OK;
 }
 
 /* ---- Making and releasing ---- */
@@ -104,16 +106,29 @@ static void release(void *user) {
     wf_schur *self = user;
     wf_schur_drop_blocks(self);
     wf_schur_drop_hints(self);
+    if (self->space)
+        wf_schur_overlap_free(&self->overlap);
+    free(self->wide);
     weft_vec_release(self->gain);
     wf_text_free(&self->explanation);
     free(self);
 }
 
+static weft_status join_ranks(wf_schur *self, const weft_matrix_info *info) {
+    weft_space_info own = {WEFT_INIT(weft_space_info)};
+    WF_TRY(weft_space_describe(info->row_space, &own));
+    if (!weft_space_matches(info->row_space, info->col_space))
+        return weft_fail(WEFT_INVALID, "the matrix is not square, or its rows and columns are not "
+                                       "distributed over the ranks in the same way");
+    self->rows = own.count;
+    return (self->wide = wf_calloc(1, sizeof *self->wide)) ? WEFT_OK : WEFT_NO_MEMORY;
+}
+
 static weft_status equip(wf_schur *self, const weft_matrix_info *info, const weft_hints *hints) {
-    if (info->row_space)
-        return weft_fail(WEFT_UNSUPPORTED,
-                         "WEFT_PRECOND_SCHUR works on one rank only: over several, use "
-                         "WEFT_METHOD_MINRES with WEFT_PRECOND_JACOBI");
+    if (self->space)
+        WF_TRY(join_ranks(self, info));
+    else
+        self->overlap = (wf_schur_overlap){self->matrix, self->rows, .rows = self->rows};
     if (!(self->gain = weft_scalar(self->context, self->type, 0)))
         return weft_error_status();
     return wf_schur_take_hints(self, hints);
@@ -139,7 +154,8 @@ weft_linop *wf_make_schur_as(weft_matrix *matrix, const weft_hints *hints, wf_sc
         return wf_make_by_stand_in(matrix, hints, makers[form]);
     wf_schur *self = wf_malloc(1, sizeof *self);
     if (self) {
-        *self = (wf_schur){matrix, info.context, info.type, info.rows, .form = form};
+        *self = (wf_schur){matrix,    info.context,   info.type,   info.rows,
+                           info.rows, info.row_space, .form = form};
         if (equip(self, &info, hints) == WEFT_OK)
             return weft_linop_create(
                 &(weft_linop_spec){WEFT_INIT(weft_linop_spec), .matrix = matrix, .recordable = true,

@@ -11,6 +11,7 @@
 #include "precond/hints.h"
 #include "precond/precond.h"
 #include "sparse/csr/device.h"
+#include "sparse/distributed/messages.h"
 
 /* The third has the constraints that meet no unknown of the first, such as one on the mean
  * pressure. */
@@ -32,9 +33,20 @@ typedef enum wf_schur_source {
     WF_FIELDS_GIVEN
 } wf_schur_source;
 
-/* What the fields and the pivots show. */
+/* The rows that the blocks are formed from: a rank's own, and then others near them. In one process
+ * it is the user's matrix, borrowed, with no communicator. */
+typedef struct wf_schur_overlap {
+    weft_matrix *matrix; /* plain */
+    int64_t own, rows;
+    const weft_communicator *comm;
+    int64_t *starts; /* of each rank's rows */
+    int64_t *others; /* rising */
+    wf_rank_items asked;
+} wf_schur_overlap;
+
+/* What the fields and the pivots show, over all ranks. */
 typedef struct wf_schur_survey {
-    uint8_t *fields; /* of each row, on the host */
+    uint8_t *fields; /* of each row of the overlap, on the host */
     wf_schur_source source;
     int64_t count[WF_FIELDS];
     int64_t indefinite[WF_FIELDS]; /* rows with that mark */
@@ -71,8 +83,13 @@ typedef struct wf_schur {
     weft_matrix *matrix;
     weft_context *context;
     weft_type type;
-    int64_t rows;
+    int64_t rows, length; /* this rank's, and those of all */
+    weft_space *space;    /* NULL in one process */
     wf_schur_form form;
+    wf_schur_overlap overlap;
+
+    /* Over ranks, what forms the blocks for all rows of the overlap. It has no cycles. */
+    struct wf_schur *wide;
 
     uint8_t *given_fields; /* NULL unless the user has named them */
     weft_hints hints;      /* its vectors are copies, in the matrix's type */
@@ -81,8 +98,11 @@ typedef struct wf_schur {
 
     /* The symbolic phase's. */
     wf_schur_survey survey;
-    wf_schur_vector order; /* each field's rows */
-    weft_vec *place;       /* of each row, among the fields one after another */
+    int64_t sizes[WF_FIELDS];      /* this rank's rows in each field */
+    weft_space *spaces[WF_FIELDS]; /* NULL in one process */
+    int64_t *numbers[WF_FIELDS];   /* the index in those of each of wide's rows */
+    wf_schur_vector order;         /* each field's rows */
+    weft_vec *place;               /* of each row, among the fields one after another */
     bool is_augmented;
     weft_matrix *matrices[WF_SCHUR_MATRICES];
     weft_linop *cycle_a, *cycle_l; /* multigrid; the second may be NULL */
@@ -93,7 +113,7 @@ typedef struct wf_schur {
     weft_vec *gain;
     bool is_triangular, uses_l, uses_skew;
 
-    int64_t bytes;
+    int64_t own_bytes, bytes; /* on this rank, and on all */
     wf_text explanation;
 } wf_schur;
 
@@ -104,11 +124,27 @@ static inline bool wf_schur_has_constraints(const wf_schur *self) {
 
 /* ---- fields.c ---- */
 
-/* Finds the fields, unless they are `given`, and fills `pivots`, in the matrix's own order. `last`
+/* Finds the fields, unless they are `given`, and fills `pivots`, in the overlap's order. `last`
  * is the survey for the values before, or zeros. Free survey->fields also after a failure. */
-weft_status wf_schur_take_survey(weft_matrix *matrix, const uint8_t *given,
+weft_status wf_schur_take_survey(const wf_schur_overlap *overlap, const uint8_t *given,
                                  const wf_schur_survey *last, wf_schur_survey *survey,
                                  weft_vec *pivots);
+
+/* ---- overlap.c. All but the second are collective. ---- */
+
+/* Fills a zeroed overlap from a distributed matrix, or gives it the present values. Free it also
+ * after a failure. */
+weft_status wf_schur_overlap_update(wf_schur_overlap *overlap, weft_matrix *whole);
+void wf_schur_overlap_free(wf_schur_overlap *overlap);
+
+/* Fills the other rows' elements of a host array with those that their owners have. */
+weft_status wf_schur_overlap_share(const wf_schur_overlap *overlap, void *by_row, size_t size);
+
+/* Fills `numbers`, once the spaces are there. */
+weft_status wf_schur_number_fields(wf_schur *self);
+
+/* Makes or updates one of the matrices from wide's. In one process it does nothing. */
+weft_status wf_schur_distribute(wf_schur *self, int block, int row_field, int col_field);
 
 /* ---- skew.c ---- */
 

@@ -169,7 +169,8 @@ weft_status wf_amg_join_rows(const wf_amg *amg, const wf_device_csr *first, cons
 static weft_status plan_transpose(shipment *s, wf_amg_matrix *result) {
     const wf_amg_numbering *rows = s->rows;
     int64_t *sent = s->sent_rows.items = wf_malloc((size_t)rows->ghost_count, sizeof *sent);
-    s->sent_rows.starts = wf_amg_runs(s->amg, rows->layout, rows->ghosts, rows->ghost_count);
+    s->sent_rows.starts =
+        wf_ranks_runs(s->amg->comm, rows->layout->starts, rows->ghosts, rows->ghost_count);
     if (!sent || !s->sent_rows.starts)
         return WEFT_NO_MEMORY;
     for (int64_t k = 0; k < rows->ghost_count; k++)
@@ -221,7 +222,8 @@ weft_status wf_amg_transpose_parts(const wf_amg *amg, const wf_amg_matrix *a,
 
 static weft_status plan_factor(shipment *s, const wf_amg_part *left, wf_amg_matrix *product) {
     const wf_amg_numbering *named = &left->cols;
-    WF_TRY(wf_amg_ask(s->amg, named->layout, named->ghosts, named->ghost_count, &s->sent_rows));
+    WF_TRY(wf_ranks_ask(s->amg->comm, named->layout->starts, named->ghosts, named->ghost_count,
+                        &s->sent_rows));
     WF_TRY(send_pattern(s));
     WF_TRY(start_result(s, left->rows, product));
     wf_amg_part *part = product->part;

@@ -128,7 +128,7 @@ static weft_status number(numbering *n, const wf_amg_matrix *a, wf_amg_matrix *p
     WF_TRY(wf_amg_add_ghosts(n->amg, a, &n->scratch, &all, sizeof *n->of_ghosts));
     n->of_ghosts = wf_amg_download(n->amg, (const int32_t *)all + fine->layout->count,
                                    fine->ghost_count, sizeof *n->of_ghosts);
-    n->runs = wf_amg_runs(n->amg, fine->layout, fine->ghosts, fine->ghost_count);
+    n->runs = wf_ranks_runs(n->amg->comm, fine->layout->starts, fine->ghosts, fine->ghost_count);
     if (!n->of_ghosts || !n->runs)
         return weft_error_status();
     WF_TRY(start_prolongator(n, p));

@@ -5,59 +5,21 @@
 
 /* ---- Sums ---- */
 
-enum { MOST_SUMMED = WEFT_ALLREDUCE_WORDS(0) };
-
-static const uint64_t SUM_KEY = 0x616d67;
-
-static void add_doubles(const void *count, uint64_t *low, const uint64_t *high) {
-    for (int k = 0; k < *(const int *)count; k++) {
-        double sum, term;
-        memcpy(&sum, &low[k], sizeof sum);
-        memcpy(&term, &high[k], sizeof term);
-        sum += term;
-        memcpy(&low[k], &sum, sizeof sum);
-    }
-}
-
-static void add_integers(const void *count, uint64_t *low, const uint64_t *high) {
-    for (int k = 0; k < *(const int *)count; k++)
-        low[k] += high[k];
-}
-
-static weft_status combine(const wf_amg *amg, uint64_t *words, int count, weft_combiner combiner) {
-    const weft_communicator *comm = amg->comm;
-    return comm ? comm->combine(comm->state, SUM_KEY, words, count, combiner, &count) : WEFT_OK;
-}
-
 weft_status wf_amg_sum(const wf_amg *amg, double *numbers, int count) {
-    uint64_t words[MOST_SUMMED];
-    memcpy(words, numbers, (size_t)count * sizeof *words);
-    WF_TRY(combine(amg, words, count, add_doubles));
-    memcpy(numbers, words, (size_t)count * sizeof *words);
-    return WEFT_OK;
+    return wf_ranks_sum(amg->comm, numbers, count);
 }
 
 weft_status wf_amg_total(const wf_amg *amg, int64_t *number) {
-    return combine(amg, (uint64_t *)number, 1, add_integers);
-}
-
-static int64_t *new_starts(const wf_amg *amg) {
-    return wf_calloc((size_t)amg->comm->ranks + 1, sizeof(int64_t));
+    return wf_ranks_total(amg->comm, number, 1);
 }
 
 weft_status wf_amg_lay_out(const wf_amg *amg, int64_t count, wf_amg_layout *layout) {
     *layout = (wf_amg_layout){.length = count, .count = count};
     if (!amg->comm)
         return WEFT_OK;
-    int ranks = amg->comm->ranks;
-    int64_t *starts = layout->starts = new_starts(amg);
-    if (!starts)
-        return WEFT_NO_MEMORY;
-    for (int later = amg->comm->rank + 1; later <= ranks; later++)
-        starts[later] = count;
-    WF_TRY(combine(amg, (uint64_t *)starts, ranks + 1, add_integers));
-    layout->first = starts[amg->comm->rank];
-    layout->length = starts[ranks];
+    WF_TRY(wf_ranks_lay_out(amg->comm, count, &layout->starts));
+    layout->first = layout->starts[amg->comm->rank];
+    layout->length = layout->starts[amg->comm->ranks];
     return WEFT_OK;
 }
 
@@ -76,8 +38,8 @@ weft_status wf_amg_share(const wf_amg *amg, const wf_amg_layout *rows, double *a
     if (!amg->comm)
         return WEFT_OK;
     size_t size = (size_t)width * sizeof *all;
-    wf_rank_items in,
-        out = {wf_malloc((size_t)(rows->count * rows->length), size), new_starts(amg)};
+    wf_rank_items in, out = {wf_malloc((size_t)(rows->count * rows->length), size),
+                             wf_ranks_new_starts(amg->comm)};
     for (int rank = 0; out.items && out.starts && rank < amg->comm->ranks; rank++) {
         int64_t count = rows->starts[rank + 1] > rows->starts[rank] ? rows->count : 0;
         memcpy((double *)out.items + out.starts[rank] * width, all + rows->first * width,
@@ -89,27 +51,6 @@ weft_status wf_amg_share(const wf_amg *amg, const wf_amg_layout *rows, double *a
         memcpy(all, in.items, (size_t)in.starts[amg->comm->ranks] * size);
     wf_rank_items_free(&in);
     return status;
-}
-
-int64_t *wf_amg_runs(const wf_amg *amg, const wf_amg_layout *layout, const int64_t *indices,
-                     int64_t count) {
-    int64_t *starts = new_starts(amg), k = 0;
-    for (int rank = 1; starts && rank <= amg->comm->ranks; rank++) {
-        while (k < count && indices[k] < layout->starts[rank])
-            k++;
-        starts[rank] = k;
-    }
-    return starts;
-}
-
-weft_status wf_amg_ask(const wf_amg *amg, const wf_amg_layout *layout, const int64_t *indices,
-                       int64_t count, wf_rank_items *asked) {
-    int64_t *places = wf_malloc((size_t)count, sizeof *places);
-    int64_t *starts = wf_amg_runs(amg, layout, indices, count);
-    for (int rank = 0; places && starts && rank < amg->comm->ranks; rank++)
-        for (int64_t k = starts[rank]; k < starts[rank + 1]; k++)
-            places[k] = indices[k] - layout->starts[rank];
-    return exchange(amg, (wf_rank_items){places, starts}, sizeof *places, asked);
 }
 
 /* ---- Arrays of the device ---- */
@@ -147,7 +88,7 @@ weft_status wf_amg_route_from(const wf_amg *amg, wf_rank_items *places, wf_amg_r
 weft_status wf_amg_route_to(const wf_amg *amg, const wf_amg_layout *layout, const int64_t *indices,
                             int64_t count, wf_amg_route *route) {
     wf_rank_items asked;
-    weft_status status = wf_amg_ask(amg, layout, indices, count, &asked);
+    weft_status status = wf_ranks_ask(amg->comm, layout->starts, indices, count, &asked);
     if (status == WEFT_OK)
         status = wf_amg_route_from(amg, &asked, route);
     wf_rank_items_free(&asked);
@@ -177,7 +118,7 @@ weft_status wf_amg_send(const wf_amg *amg, const wf_amg_route *route, void *item
     *in = (wf_rank_items){0};
     if (!items)
         return wf_fail_null("the message");
-    wf_rank_items out = {items, new_starts(amg)};
+    wf_rank_items out = {items, wf_ranks_new_starts(amg->comm)};
     if (out.starts)
         memcpy(out.starts, route->starts, ((size_t)amg->comm->ranks + 1) * sizeof *out.starts);
     return exchange(amg, out, size, in);

@@ -7,6 +7,7 @@
 #define WEFT_PRECOND_AMG_RANKS_RANKS_H
 
 #include "precond/amg/hierarchy.h"
+#include "sparse/distributed/messages.h"
 
 /* ---- messages.c ---- */
 
@@ -26,15 +27,6 @@ weft_status wf_amg_upload(const wf_amg *amg, void *slot, const void *host, int64
                           size_t size);
 weft_status wf_amg_upload_to(const wf_amg *amg, void *device, const void *host, size_t bytes);
 void *wf_amg_download(const wf_amg *amg, const void *device, int64_t count, size_t size);
-
-/* Not collective. Where each rank's run starts among rising indices. Free it. */
-int64_t *wf_amg_runs(const wf_amg *amg, const wf_amg_layout *layout, const int64_t *indices,
-                     int64_t count);
-
-/* Tells the owners of rising indices that this rank wants them. `asked` gets the places in this
- * rank's run that the others want. Free it in any case. */
-weft_status wf_amg_ask(const wf_amg *amg, const wf_amg_layout *layout, const int64_t *indices,
-                       int64_t count, wf_rank_items *asked);
 
 /* The elements of a device array that go to each rank. */
 typedef struct wf_amg_route {
