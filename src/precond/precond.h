@@ -85,6 +85,16 @@ weft_matrix *wf_make_stand_in(weft_matrix *matrix);
  * problem, *shift is the mean ratio of the two. Else it is 0. */
 weft_status wf_find_negative_shift(weft_matrix *matrix, double *shift);
 
+/* Of the diagonals of multigrid's levels and the last one's pivots, on this rank. The cycle of a
+ * symmetric matrix is definite if all ranks have only one. */
+typedef struct wf_signs {
+    bool has_negative, has_positive;
+} wf_signs;
+
+/* Has each later set-up of a real matrix's multigrid add to `signs`, which outlives the operator.
+ */
+void wf_amg_watch_signs(weft_linop *op, wf_signs *signs);
+
 /* ---- The direct method ---- */
 
 typedef struct wf_direct wf_direct;
@@ -102,6 +112,9 @@ typedef struct wf_direct_facts {
     bool is_symmetric;
     int64_t null_pivots; /* the matrix is singular, with about so many null vectors */
     int64_t analyses;    /* in the operator's life */
+
+    /* The eigenvalues below zero of a real symmetric matrix, after wf_direct_want_inertia. */
+    int64_t negative_pivots;
 } wf_direct_facts;
 
 /* Whether its library can be opened. The first call opens it, in about a millisecond. */
@@ -125,6 +138,9 @@ weft_status wf_direct_analyse(wf_direct *self, wf_direct_forecast *forecast);
 
 /* Borrowed; NULL for any other operator. */
 wf_direct *wf_direct_state_of(const weft_linop *op);
+
+/* Before the first update: keeps to factors whose pivots can be counted. */
+void wf_direct_want_inertia(wf_direct *self);
 
 /* For an operator that is up to date. */
 wf_direct_facts wf_direct_facts_of(const wf_direct *self);

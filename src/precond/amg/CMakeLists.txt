@@ -1,5 +1,5 @@
 target_sources(weft PRIVATE aggregate.c amg.c coarsest.c cycle.c hierarchy.c hints.c matrices.c
-  modes.c nullspace.c report.c smoother.c survey.c transfer.c work.c)
+  modes.c nullspace.c report.c signs.c smoother.c survey.c transfer.c work.c)
 target_sources(weft PRIVATE ranks/algebra.c ranks/blocks.c ranks/gather.c ranks/messages.c
   ranks/part.c ranks/prospect.c)
 

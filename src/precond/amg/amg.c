@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/fpenv.h"
+#include "linop/linop.h"
 #include "precond/amg/ranks/ranks.h"
 #include "precond/precond.h"
 
@@ -111,6 +112,12 @@ weft_linop *weft_linop_amg(weft_matrix *matrix, const weft_hints *hints) {
     if (!op)
         weft_space_fail(info.row_space);
     return op;
+}
+
+void wf_amg_watch_signs(weft_linop *op, wf_signs *signs) {
+    wf_amg *amg = wf_linop_state(op, apply);
+    if (amg)
+        amg->signs = signs;
 }
 
 weft_linop *wf_make_amg(weft_matrix *matrix) {

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "precond/amg/ranks/ranks.h"
+#include "precond/precond.h"
 
 enum { N = WF_AMG_DENSE_ROWS };
 
@@ -21,6 +22,7 @@ typedef struct dense {
     double noise[N]; /* the masses times that: a pivot of no more is none */
     null_space left, right;
     bool is_swept[N];
+    bool has_turned_pivot; /* whose sign is not that of its diagonal entry */
     int64_t row_start[N + 1];
     int32_t col[N * N];
 } dense;
@@ -89,6 +91,7 @@ static int next_pivot(const dense *m) {
 static void sweep(dense *m, int k) {
     int n = m->rows;
     double *pivot_row = m->entries + (ptrdiff_t)k * n, pivot = pivot_row[k];
+    m->has_turned_pivot |= pivot < 0;
     pivot_row[k] = 1;
     for (int j = 0; j < n; j++)
         pivot_row[j] /= pivot;
@@ -228,6 +231,8 @@ weft_status wf_amg_invert(wf_amg *amg, wf_amg_level *level) {
     weft_status status = m ? fetch(amg, level, m) : WEFT_NO_MEMORY;
     if (status == WEFT_OK) {
         amg->null_pivots = invert(m);
+        if (amg->signs && m->has_turned_pivot)
+            *amg->signs = (wf_signs){true, true};
         if (level == amg->levels) /* there is no cycle round it, to scale its vectors */
             unscale(m);
         status = upload(amg, level, m);

@@ -15,6 +15,7 @@ static weft_status make_level(wf_amg *amg, wf_amg_level *level) {
     level->entries = level->a.csr.entries;
     WF_TRY(wf_amg_total(amg, &level->entries));
     WF_TRY(wf_amg_weigh(amg, level));
+    WF_TRY(wf_amg_note_signs(amg, level));
     WF_TRY(wf_amg_make_vectors(amg, level, is_dense(level) ? amg->type : amg->cycle_type));
     return is_dense(level) ? wf_amg_invert(amg, level) : wf_amg_make_smoother(amg, level);
 }

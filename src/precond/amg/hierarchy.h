@@ -119,6 +119,8 @@ typedef struct wf_amg {
     weft_vec *unit;  /* by which the cycle's input is divided, to fit float */
 
     wf_amg_work *block_work; /* NULL, or for the last number of columns */
+    struct wf_signs *signs;  /* NULL unless they are watched */
+
     int64_t bytes;
     wf_text explanation;
 } wf_amg;
@@ -242,6 +244,11 @@ void wf_amg_drop_block_work(wf_amg *amg);
 
 weft_status wf_amg_make_vectors(const wf_amg *amg, wf_amg_level *level, weft_type type);
 weft_status wf_amg_apply(wf_amg *amg, weft_vec *in, weft_vec *out);
+
+/* ---- signs.c ---- */
+
+/* Of a level that has its scale. */
+weft_status wf_amg_note_signs(wf_amg *amg, const wf_amg_level *level);
 
 /* ---- report.c ---- */
 

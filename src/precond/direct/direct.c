@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <weft/block.h>
 #include <weft/complex.h>
 
 #include "base/fpenv.h"
@@ -49,13 +50,24 @@ static weft_status explain(wf_direct *self) {
     return wf_text_status(text);
 }
 
+static weft_status make_room(wf_direct *self, int columns) {
+    if (columns <= self->columns)
+        return WEFT_OK;
+    size_t count = (size_t)(wf_max(self->rows, self->own_rows) * self->parts * columns);
+    double *room = wf_malloc(count, 2 * sizeof *room);
+    if (!room)
+        return WEFT_NO_MEMORY;
+    free(self->vector);
+    self->vector = room;
+    self->columns = columns;
+    return WEFT_OK;
+}
+
 static weft_status update(void *user, bool *rebuilt) {
     WF_DEFAULT_FPENV;
     wf_direct *self = user;
     *rebuilt = false;
-    size_t room = (size_t)(wf_max(self->rows, self->own_rows) * self->parts);
-    if (!self->vector && !(self->vector = wf_malloc(room, 2 * sizeof(double))))
-        return WEFT_NO_MEMORY;
+    WF_TRY(make_room(self, 1));
     WF_TRY(wf_direct_gather_matrix(self));
     WF_TRY(self->rows > 0 ? wf_direct_factor(self) : WEFT_OK);
     double null_pivots = (double)self->factors.null_pivots;
@@ -64,33 +76,47 @@ static weft_status update(void *user, bool *rebuilt) {
     return explain(self);
 }
 
-/* A = R^-1 S C^-1, so x = C S^-1 R b. */
-weft_status wf_direct_solve(wf_direct *self, double *b_then_x) {
+static weft_status solve_scaled(wf_direct *self, double *b_then_x, int columns) {
+    if (!self->on_gpu)
+        return wf_direct_status(self, self->library->solve(&self->factors, b_then_x, columns));
+    for (int64_t j = 0; j < columns; j++)
+        WF_TRY(wf_cudss_solve(self->on_gpu, b_then_x + j * self->rows * self->parts));
+    return WEFT_OK;
+}
+
+/* A = R^-1 S C^-1, so x = C S^-1 R b. The libraries take one column after another. */
+weft_status wf_direct_solve(wf_direct *self, double *b_then_x, int columns) {
     if (self->rows == 0)
         return WEFT_OK;
-    double *x = b_then_x;
-    int64_t count = self->rows * self->parts;
-    int shift = self->parts - 1; /* from a part's index to its row */
-    for (int64_t i = 0; i < count; i++)
-        x[i] *= self->system.row_scale[i >> shift];
-    WF_TRY(self->on_gpu ? wf_cudss_solve(self->on_gpu, x)
-                        : wf_direct_status(self, self->library->solve(&self->factors, x)));
-    for (int64_t i = 0; i < count; i++)
-        x[i] *= self->system.col_scale[i >> shift];
+    int64_t count = self->rows * self->parts, width = (int64_t)columns * self->parts;
+    int shift = self->parts - 1; /* from a part's index to its element */
+    double *x = b_then_x, *scaled = self->vector + count * columns;
+    for (int64_t i = 0; i < self->rows; i++)
+        for (int64_t j = 0; j < width; j++)
+            scaled[(j >> shift) * count + (i << shift) + (j & shift)] =
+                x[i * width + j] * self->system.row_scale[i];
+    WF_TRY(solve_scaled(self, scaled, columns));
+    for (int64_t i = 0; i < self->rows; i++)
+        for (int64_t j = 0; j < width; j++)
+            x[i * width + j] = scaled[(j >> shift) * count + (i << shift) + (j & shift)] *
+                               self->system.col_scale[i];
     return WEFT_OK;
 }
 
 static weft_status apply(void *user, weft_vec *in, weft_vec *out) {
     WF_DEFAULT_FPENV;
     wf_direct *self = user;
+    int columns = weft_vec_columns(in);
+    WF_TRY(make_room(self, columns));
     double *x = self->vector;
-    int64_t count = self->own_rows * self->parts;
+    int64_t count = self->own_rows * self->parts * columns;
     float *narrow = weft_type_real(self->type) == WEFT_F32 ? (float *)(x + count) : NULL;
     void *given = narrow ? (void *)narrow : x;
     WF_TRY(weft_read(in, given));
     for (int64_t i = 0; narrow && i < count; i++)
         x[i] = narrow[i];
-    WF_TRY(self->comm ? wf_direct_solve_over_ranks(self, x) : wf_direct_solve(self, x));
+    WF_TRY(self->comm ? wf_direct_solve_over_ranks(self, x, columns)
+                      : wf_direct_solve(self, x, columns));
     for (int64_t i = 0; narrow && i < count; i++)
         narrow[i] = (float)x[i];
     return weft_write(out, given);
@@ -130,9 +156,10 @@ weft_linop *wf_direct_create(weft_matrix *matrix, wf_direct **state) {
         return NULL;
     }
     *self = own;
-    weft_linop *op = weft_linop_create(&(weft_linop_spec){
-        WEFT_INIT(weft_linop_spec), .matrix = matrix, .user = self, .setup = setup,
-        .update = update, .apply = apply, .release = release, .summarise = summarise});
+    weft_linop *op = weft_linop_create(
+        &(weft_linop_spec){WEFT_INIT(weft_linop_spec), .matrix = matrix, .takes_blocks = true,
+                           .user = self, .setup = setup, .update = update, .apply = apply,
+                           .release = release, .summarise = summarise});
     *state = op ? self : NULL;
     return op;
 }
@@ -146,9 +173,14 @@ wf_direct *wf_direct_state_of(const weft_linop *op) {
     return wf_linop_state(op, apply);
 }
 
+void wf_direct_want_inertia(wf_direct *self) {
+    self->wants_inertia = true;
+}
+
 wf_direct_facts wf_direct_facts_of(const wf_direct *self) {
     const wf_factors *factors = &self->factors;
     return (wf_direct_facts){.is_symmetric = self->system.triplets.is_symmetric,
                              .null_pivots = factors->null_pivots,
+                             .negative_pivots = factors->negative_pivots,
                              .analyses = self->analyses};
 }

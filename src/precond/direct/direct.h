@@ -26,6 +26,8 @@ struct wf_direct {
     int64_t analyses;       /* so far */
     int64_t nulls_verified; /* the null pivots that were found when it was new */
 
+    bool wants_inertia; /* which only the module tells */
+
     wf_cudss *on_gpu;    /* the factors, if cuDSS has them; `factors` is then only the analysis */
     bool has_gpu_failed; /* since that analysis */
 
@@ -34,7 +36,8 @@ struct wf_direct {
     bool has_gathered;
     uint64_t gathered_updates;
 
-    double *vector; /* room for b and x */
+    double *vector; /* room for b and x, each of `columns` */
+    int columns;
     wf_text explanation;
 };
 
@@ -49,8 +52,8 @@ bool wf_direct_suits_gpu(const wf_direct *self);
 /* The failure that a verdict stands for. */
 weft_status wf_direct_status(const wf_direct *self, wf_verdict verdict);
 
-/* For `rows` elements, by factors that are up to date. */
-weft_status wf_direct_solve(wf_direct *self, double *b_then_x);
+/* For `rows` rows of so many columns, by factors that are up to date. */
+weft_status wf_direct_solve(wf_direct *self, double *b_then_x, int columns);
 
 /* ---- ranks.c. All but the first are collective. ---- */
 
@@ -60,7 +63,7 @@ weft_status wf_direct_join_ranks(wf_direct *self, const weft_matrix_info *info);
 weft_status wf_direct_gather_matrix(wf_direct *self);
 
 /* wf_direct_solve for each rank's own rows. */
-weft_status wf_direct_solve_over_ranks(wf_direct *self, double *b_then_x);
+weft_status wf_direct_solve_over_ranks(wf_direct *self, double *b_then_x, int columns);
 
 /* Gives any other ranks the first one's numbers. */
 weft_status wf_direct_tell_ranks(const wf_direct *self, double *numbers, int count);

@@ -157,7 +157,7 @@ weft_status wf_direct_ensure_analysis(wf_direct *self) {
     if (!wf_open_direct_library(self->parts == 2))
         return weft_error_status();
     WF_TRY(read_values(self));
-    if (self->is_analysed || takes_substitution(self))
+    if (self->is_analysed || (!self->wants_inertia && takes_substitution(self)))
         return WEFT_OK;
     return analyse(self, self->system.needs_matching);
 }
@@ -202,7 +202,7 @@ static bool has_missed_a_null_pivot(wf_direct *self) {
     memset(x, 0, (size_t)(self->rows * parts) * sizeof *x);
     for (int64_t i = 0; i < self->rows; i++)
         x[i * parts] = b[i] = (double)((uint32_t)(i + 1) * 2654435769U) / UINT32_MAX;
-    if (self->library->solve(factors, x) != WF_DONE)
+    if (self->library->solve(factors, x, 1) != WF_DONE)
         return false;
     for (int64_t i = 0; i < self->rows * parts; i++) {
         along[i % parts] += x[i] * b[i / parts];

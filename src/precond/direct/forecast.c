@@ -43,7 +43,7 @@ static wf_direct_forecast forecast_on_host(const wf_direct *self) {
 
 /* cuDSS cannot delay a pivot, so it gets only matrices that should need none. */
 bool wf_direct_suits_gpu(const wf_direct *self) {
-    return self->system.has_strong_diagonal && !self->has_gpu_failed &&
+    return self->system.has_strong_diagonal && !self->has_gpu_failed && !self->wants_inertia &&
            gpu_factor_seconds(self) < forecast_on_host(self).factor_seconds &&
            wf_cudss_is_present(self->context);
 }

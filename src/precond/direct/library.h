@@ -44,8 +44,9 @@ typedef struct wf_factors {
     double entries, flops;
     int64_t fronts, bytes;
     int64_t null_pivots;
-    double least_pivot; /* in size, of those that are not null */
-    int code;           /* the library's own, for the last failure */
+    int64_t negative_pivots; /* of a real symmetric matrix */
+    double least_pivot;      /* in size, of those that are not null */
+    int code;                /* the library's own, for the last failure */
     void *state;
 } wf_factors;
 
@@ -57,13 +58,13 @@ typedef struct wf_direct_library {
      * is released also after a failure. */
     wf_verdict (*analyse)(wf_factors *factors, int64_t (*available)(void));
     wf_verdict (*factor)(wf_factors *factors);
-    wf_verdict (*solve)(wf_factors *factors, double *b_then_x);
+    wf_verdict (*solve)(wf_factors *factors, double *b_then_x, int columns); /* one after another */
     void (*release)(wf_factors *factors);
 } wf_direct_library;
 
 /* The module's one exported name: an array of pointers to the real library and the complex one.
  * Raise its number with any change to this file's types. */
-#define WF_DIRECT_ENTRY weft_direct_libraries_2
+#define WF_DIRECT_ENTRY weft_direct_libraries_3
 
 /* NULL, with a failure that says how to get it, where the module cannot be opened. */
 const wf_direct_library *wf_open_direct_library(bool is_complex);

@@ -88,11 +88,11 @@ static void *copy_of(const void *items, int64_t count, size_t size) {
     return copy ? memcpy(copy, items, (size_t)count * size) : NULL;
 }
 
-static weft_status solve_gathered(wf_direct *self, wf_rank_items *whole, double *own) {
+static weft_status solve_gathered(wf_direct *self, wf_rank_items *whole, double *own, int columns) {
     const weft_communicator *comm = self->comm;
-    size_t size = (size_t)self->parts * sizeof *own;
+    size_t size = (size_t)(self->parts * columns) * sizeof *own;
     WF_TRY(send_to_first(comm, copy_of(own, self->own_rows, size), self->own_rows, size, whole));
-    WF_TRY(wf_direct_solve(self, whole->items));
+    WF_TRY(wf_direct_solve(self, whole->items, columns));
     wf_rank_items in, out = *whole; /* each rank gets back what it has sent */
     *whole = (wf_rank_items){0};
     weft_status status = comm->exchange(comm->state, out, size, &in);
@@ -102,9 +102,9 @@ static weft_status solve_gathered(wf_direct *self, wf_rank_items *whole, double 
     return status;
 }
 
-weft_status wf_direct_solve_over_ranks(wf_direct *self, double *b_then_x) {
+weft_status wf_direct_solve_over_ranks(wf_direct *self, double *b_then_x, int columns) {
     wf_rank_items whole = {0};
-    weft_status status = solve_gathered(self, &whole, b_then_x);
+    weft_status status = solve_gathered(self, &whole, b_then_x, columns);
     wf_rank_items_free(&whole);
     return status;
 }

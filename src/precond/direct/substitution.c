@@ -120,7 +120,7 @@ static wf_verdict factor(wf_factors *factors) {
     return factors->least_pivot > factors->null_threshold ? WF_DONE : WF_LIBRARY_FAILED;
 }
 
-static wf_verdict solve(wf_factors *factors, double *b_then_x) {
+static void substitute(const wf_factors *factors, double *b_then_x) {
     const wf_triplets *matrix = factors->matrix;
     const substitution *self = factors->state;
     int64_t parts = matrix->parts;
@@ -140,6 +140,11 @@ static wf_verdict solve(wf_factors *factors, double *b_then_x) {
         rest = parts == 2 ? weft_cdiv(rest, pivot) : weft_cmake(rest.re / pivot.re, 0);
         memcpy(x + unknown * parts, &rest, (size_t)parts * sizeof *x);
     }
+}
+
+static wf_verdict solve(wf_factors *factors, double *b_then_x, int columns) {
+    for (int64_t j = 0; j < columns; j++)
+        substitute(factors, b_then_x + j * factors->matrix->rows * factors->matrix->parts);
     return WF_DONE;
 }
 

@@ -149,13 +149,14 @@ static wf_verdict factor(wf_factors *factors) {
     factors->bytes = (int64_t)mumps->INFOG(19) * 1000000;
     factors->least_pivot = mumps->RINFOG(20);
     factors->null_pivots = mumps->INFOG(28);
+    factors->negative_pivots = mumps->INFOG(12);
     return WF_DONE;
 }
 
-static wf_verdict solve(wf_factors *factors, double *b_then_x) {
+static wf_verdict solve(wf_factors *factors, double *b_then_x, int columns) {
     mumps_state *mumps = &((instance *)factors->state)->mumps;
     mumps->rhs = (scalar *)b_then_x;
-    mumps->nrhs = 1;
+    mumps->nrhs = columns;
     mumps->lrhs = mumps->n;
     return run(factors, JOB_SOLVE);
 }
