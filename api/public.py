@@ -9,8 +9,8 @@ from schema import Problem
 
 # From the lowest layer up, so that a type comes before its uses.
 ORDER = """base device memory stream kernel map recording query pipe builtin runtime vector space
-    block random sorting csr matrix algebra complex linop solve lstsq channels weft host cuda
-    opencl mpi""".split()
+    block random sorting csr matrix algebra complex linop solve lstsq dense eig channels weft
+    host cuda opencl mpi""".split()
 # One follows from the schema, and the other holds only inline arithmetic.
 NOT_READ = {"target", "complex_math"}
 

@@ -20,7 +20,7 @@ CALLS = {
         linop_describe solver_set_tolerances solver_set_start_from_x solver_describe matrix_pack
         matrix_add matrix_multiply matrix_galerkin matrix_transpose matrix_scale matrix_select
         csr_load_parts matrix_adjoint matrix_add_complex
-        space_describe solver_get_iterate assign_columns""",
+        space_describe solver_get_iterate gram matmul assign_columns""",
     # The rest raise for NULL. These are not released.
     "BORROWED": "context_device current_stream matrix_real matrix_imag",
     # Released by the call for their type.
@@ -41,6 +41,7 @@ CALLS = {
 }
 # Types that the package needs although none of those calls has them.
 MORE_TYPES = ["weft_capability", "weft_csr", "weft_lstsq_options", "weft_solve_result"]
+MORE_TYPES += ["weft_eig_options", "weft_eig_result"]
 
 SCALARS = {
     **{name: f"ct.c_{name}" for name in ("bool", "char", "double", "float", "int", "size_t")},

@@ -1,7 +1,7 @@
 add_executable(weft_cli
   main.c multigrid.c options.c usage.c escape.c json.c progress.c problem.c range.c report.c
   algebra.c compile.c devices.c info.c lstsq.c solve.c spelling.c spmv.c svg.c plot_convergence.c plot_pattern.c)
-target_sources(weft_cli PRIVATE channels.c plot_channels.c)
+target_sources(weft_cli PRIVATE channels.c eig.c plot_channels.c)
 add_subdirectory(check)
 target_link_libraries(weft_cli PRIVATE weft_check weft::weft Threads::Threads m)
 if(TARGET weft_mpi)

@@ -46,6 +46,8 @@ static weft_status run_problem(problem *p) {
     TRY(open_problem(p));
     if (which == LSTSQ)
         return run_lstsq(p);
+    if (which == EIG)
+        return run_eig(p);
     return which == SPMV ? run_spmv(p) : which == SOLVE ? run_solve(p) : run_info(p);
 }
 
@@ -55,7 +57,7 @@ static int run_on_matrix(const options *chosen) {
     problem p = {.options = chosen, .ranks = 1, .report = result_takes_stdout ? stderr : stdout};
     weft_status status = run_problem(&p);
     status = ranks_agree(&p, status);
-    if (finds_x(chosen) && status != WEFT_OK)
+    if (iterates(chosen) && status != WEFT_OK)
         respell_failure(status);
     int exit_status = DONE;
     if (status == WEFT_NOT_CONVERGED || status == WEFT_BREAKDOWN)
@@ -67,7 +69,7 @@ static int run_on_matrix(const options *chosen) {
 }
 
 static bool takes_all_ranks(const options *chosen) {
-    return !chosen->help && !chosen->version && (chosen->command == SPMV || finds_x(chosen));
+    return !chosen->help && !chosen->version && (chosen->command == SPMV || iterates(chosen));
 }
 
 static int run(int argc, char **argv) {

@@ -16,11 +16,12 @@ enum {
     IN_SPMV = 1 << SPMV,
     IN_SOLVE = 1 << SOLVE,
     IN_LSTSQ = 1 << LSTSQ,
+    IN_EIG = 1 << EIG,
     IN_INFO = 1 << INFO,
     IN_ALGEBRA = 1 << ALGEBRA,
     IN_COMPILE = 1 << COMPILE,
     IN_CHECK = 1 << CHECK,
-    WITH_MATRIX = IN_SPMV | IN_SOLVE | IN_LSTSQ | IN_INFO,
+    WITH_MATRIX = IN_SPMV | IN_SOLVE | IN_LSTSQ | IN_EIG | IN_INFO,
     ANYWHERE = (1 << COMMANDS) - 1
 };
 
@@ -45,6 +46,9 @@ typedef enum flag {
     MAX_ITERS,
     RESTART,
     DAMP,
+    COUNT,
+    MASS,
+    LARGEST,
     CHANNELS, /* from here to CLOCK, only with --layout channels */
     WORD_VALUES,
     LATENCY,
@@ -71,20 +75,23 @@ static const struct {
     [DEVICE] = {"device", true, WITH_MATRIX | IN_ALGEBRA | IN_COMPILE | IN_CHECK},
     [LAYOUT] = {"layout", true, WITH_MATRIX},
     [TYPE] = {"type", true, WITH_MATRIX},
-    [OUTPUT] = {"output", true, IN_SPMV | IN_SOLVE | IN_LSTSQ | IN_ALGEBRA | IN_COMPILE},
+    [OUTPUT] = {"output", true, IN_SPMV | IN_SOLVE | IN_LSTSQ | IN_EIG | IN_ALGEBRA | IN_COMPILE},
     [PLOT] = {"plot", true, IN_SOLVE | IN_INFO},
     [X] = {"x", true, IN_SPMV},
     [TRANSPOSE] = {"transpose", false, IN_SPMV},
     [REPEAT] = {"repeat", true, IN_SPMV},
     [RHS] = {"rhs", true, IN_SOLVE | IN_LSTSQ},
     [METHOD] = {"method", true, IN_SOLVE},
-    [PRECOND] = {"precond", true, IN_SOLVE},
-    [COORDINATES] = {"coordinates", true, IN_SOLVE},
+    [PRECOND] = {"precond", true, IN_SOLVE | IN_EIG},
+    [COORDINATES] = {"coordinates", true, IN_SOLVE | IN_EIG},
     [FIELDS] = {"fields", true, IN_SOLVE},
-    [TOL] = {"tol", true, IN_SOLVE | IN_LSTSQ},
-    [MAX_ITERS] = {"max-iters", true, IN_SOLVE | IN_LSTSQ},
+    [TOL] = {"tol", true, IN_SOLVE | IN_LSTSQ | IN_EIG},
+    [MAX_ITERS] = {"max-iters", true, IN_SOLVE | IN_LSTSQ | IN_EIG},
     [RESTART] = {"restart", true, IN_SOLVE},
     [DAMP] = {"damp", true, IN_LSTSQ},
+    [COUNT] = {"count", true, IN_EIG},
+    [MASS] = {"mass", true, IN_EIG},
+    [LARGEST] = {"largest", false, IN_EIG},
     [CHANNELS] = {"channels", true, WITH_MATRIX},
     [WORD_VALUES] = {"word-values", true, WITH_MATRIX},
     [LATENCY] = {"latency", true, WITH_MATRIX},
@@ -100,8 +107,8 @@ static const struct {
 };
 
 const char *command_name(command which) {
-    static const char *const names[] = {"",     "devices", "spmv",    "solve", "lstsq",
-                                        "info", "algebra", "compile", "check"};
+    static const char *const names[] = {"",    "devices", "spmv",    "solve",   "lstsq",
+                                        "eig", "info",    "algebra", "compile", "check"};
     return names[which];
 }
 
@@ -240,6 +247,9 @@ static weft_status convert_values(const char *const given[FLAGS], options *o) {
     o->has_tolerance = given[TOL] != NULL;
     o->tolerance = size_of(TOL, given[TOL], o->type == WEFT_F64 ? 1e-8 : 1e-4);
     o->damping = size_of(DAMP, given[DAMP], 0);
+    o->count = count_of(COUNT, given[COUNT], WEFT_MAX_DIMENSION, 0);
+    o->mass = given[MASS];
+    o->largest = given[LARGEST];
     o->repeat = count_of(REPEAT, given[REPEAT], MOST_REPEATS, 9);
     o->max_iterations = count_of(MAX_ITERS, given[MAX_ITERS], 1000000000000000, 0);
     o->restart = count_of(RESTART, given[RESTART], MOST_RESTART, 0);
@@ -306,8 +316,16 @@ static weft_status check_fields_path(const options *o) {
     return WEFT_OK;
 }
 
+static weft_status check_mass_path(const options *o) {
+    if (is_standard(o->mass) && (is_standard(o->matrix) || is_standard(o->coordinates)))
+        return weft_fail(WEFT_INVALID, "--mass and another file cannot both be standard input");
+    if (overwrites(o->output, o->mass))
+        return weft_fail(WEFT_INVALID, "the output would overwrite the mass matrix, %s", o->mass);
+    return WEFT_OK;
+}
+
 static weft_status check_paths(const options *o) {
-    if (check_fields_path(o) != WEFT_OK)
+    if (check_fields_path(o) != WEFT_OK || check_mass_path(o) != WEFT_OK)
         return weft_error_status();
     if (is_standard(o->coordinates) && (is_standard(o->matrix) || is_standard(o->vector)))
         return weft_fail(WEFT_INVALID, "the coordinates and the %s cannot both be standard input",
@@ -424,7 +442,7 @@ weft_status parse_options(int argc, char **argv, options *chosen) {
     if (chosen->command == NO_COMMAND)
         return weft_fail(
             WEFT_INVALID,
-            "name a command: devices, spmv, solve, lstsq, info, algebra, compile or check");
+            "name a command: devices, spmv, solve, lstsq, eig, info, algebra, compile or check");
     const char *name = command_name(chosen->command);
     for (int k = 0; k < FLAGS; k++) {
         if (given[k] && !(flags[k].commands >> chosen->command & 1))

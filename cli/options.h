@@ -12,6 +12,7 @@ typedef enum command {
     SPMV,
     SOLVE,
     LSTSQ,
+    EIG,
     INFO,
     ALGEBRA,
     COMPILE,
@@ -43,6 +44,9 @@ typedef struct options {
     double tolerance, damping;
     bool has_tolerance; /* without one, an x that is down to rounding is a solution too */
     int64_t repeat, max_iterations, restart, timeout;
+    const char *mass; /* of eig, as are the next two */
+    int64_t count;    /* 0 without --count */
+    bool largest;
     bool has_channels; /* the layout is channels */
     weft_channel_options channels;
     double clock_mhz;
@@ -58,6 +62,10 @@ weft_status parse_options(int argc, char **argv, options *chosen);
 /* Whether the command finds an x from A and b. */
 static inline bool finds_x(const options *o) {
     return o->command == SOLVE || o->command == LSTSQ;
+}
+
+static inline bool iterates(const options *o) {
+    return finds_x(o) || o->command == EIG;
 }
 
 const char *command_name(command which);

@@ -24,7 +24,7 @@ static weft_status status_of(const void *made) {
 
 static weft_matrix_options matrix_options(const options *o) {
     /* The other commands are there to show and time the planner's choice. */
-    bool packs_now = !finds_x(o) && strcmp(o->layout, "auto") == 0;
+    bool packs_now = !iterates(o) && strcmp(o->layout, "auto") == 0;
     return (weft_matrix_options){WEFT_INIT(weft_matrix_options), .type = o->type,
                                  .layout = packs_now ? "packed" : o->layout,
                                  .channels = o->has_channels ? &o->channels : NULL};
@@ -258,7 +258,7 @@ weft_status open_problem(problem *p) {
     TRY(read_matrix_once(p));
     TRY(p->ranks > 1 ? describe_distributed(p) : plan(p));
     p->type = p->info.type;
-    if (o->command == INFO)
+    if (o->command == INFO || o->command == EIG)
         return WEFT_OK;
     double has_imaginary = p->imaginary_numbers != NULL;
     if (p->ranks > 1 && o->vector)
@@ -269,6 +269,20 @@ weft_status open_problem(problem *p) {
         TRY(make_given(p));
     /* The result has the length of A x, or that of the unknowns in a solve. */
     return status_of(p->result = new_vector(p, p->type, !is_given_by_row(o)));
+}
+
+weft_status load_another_matrix(problem *p, const char *source, weft_matrix **matrix) {
+    weft_matrix_options how = matrix_options(p->options);
+    weft_csr *re = NULL, *im = NULL;
+    double start = clock_seconds();
+    if (p->ranks > 1)
+        *matrix = ranks_load(p->context, source, &how);
+    else if (weft_csr_load_parts(source, &re, &im) == WEFT_OK)
+        *matrix = weft_matrix_from_parts(p->context, re, im, &how);
+    p->read_seconds += clock_seconds() - start;
+    weft_csr_release(re);
+    weft_csr_release(im);
+    return status_of(*matrix);
 }
 
 void close_problem(problem *p) {
@@ -320,12 +334,12 @@ weft_status write_values(const char *path, double *values, bool is_complex, int6
     return status;
 }
 
-weft_status save_result(const problem *p, double *norm) {
+static weft_status save(const problem *p, int64_t columns, double *norm) {
     const options *o = p->options;
     if (!o->output && !norm)
         return WEFT_OK;
     int64_t count = !ranks_is_first() ? 0 : is_given_by_row(o) ? p->info.cols : p->info.rows;
-    int64_t numbers = part_count(p) * count;
+    int64_t numbers = part_count(p) * count * columns;
     double *values = calloc((size_t)numbers + 1, sizeof *values);
     if (!values)
         return weft_fail(WEFT_NO_MEMORY, "out of host memory for the result");
@@ -334,9 +348,17 @@ weft_status save_result(const problem *p, double *norm) {
     if (norm)
         *norm = norm_of(values, numbers);
     if (status == WEFT_OK && o->output && ranks_is_first())
-        status = write_values(o->output, values, part_count(p) > 1, count, 1);
+        status = write_values(o->output, values, part_count(p) > 1, count, columns);
     free(values);
     return status;
+}
+
+weft_status save_result(const problem *p, double *norm) {
+    return save(p, 1, norm);
+}
+
+weft_status save_columns(const problem *p, int64_t columns) {
+    return save(p, columns, NULL);
 }
 
 double compile_seconds(const problem *p) {

@@ -1,4 +1,4 @@
-/* What spmv, solve, lstsq, info and algebra share: the device, the matrix and the vectors. */
+/* What spmv, solve, lstsq, eig, info and algebra share: the device, the matrix and the vectors. */
 #ifndef WEFT_CLI_PROBLEM_H
 #define WEFT_CLI_PROBLEM_H
 
@@ -43,6 +43,9 @@ void close_problem(problem *p);
 bool is_small_file(const char *path);
 weft_status open_context(problem *p);
 
+/* Reads a matrix as the problem's own was read, for the caller to release. */
+weft_status load_another_matrix(problem *p, const char *source, weft_matrix **matrix);
+
 /* A vector of ones, with an element for each row or for each column. */
 weft_vec *new_ones(const problem *p, bool by_row);
 
@@ -59,6 +62,9 @@ weft_status write_values(const char *path, double *values, bool is_complex, int6
 /* Writes p->result if -o asks for it. Unless `norm` is NULL, it receives the 2-norm. */
 weft_status save_result(const problem *p, double *norm);
 
+/* The same for a result that holds a table, row after row. */
+weft_status save_columns(const problem *p, int64_t columns);
+
 double compile_seconds(const problem *p);
 
 /* The commands. */
@@ -67,6 +73,7 @@ weft_status run_compile(const options *chosen);
 weft_status run_spmv(problem *p);
 weft_status run_solve(problem *p);
 weft_status run_lstsq(problem *p);
+weft_status run_eig(problem *p);
 weft_status run_info(problem *p);
 weft_status run_algebra(problem *p); /* opens the problem itself */
 

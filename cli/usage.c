@@ -7,6 +7,7 @@ static const char *const pages[COMMANDS] = {
                    "  spmv MATRIX    compute and time y = A x\n"
                    "  solve MATRIX   solve A x = b\n"
                    "  lstsq MATRIX   minimise |b - A x|, for A of any shape and rank\n"
+                   "  eig MATRIX     find a few eigenvalues of a symmetric or Hermitian A\n"
                    "  info MATRIX    show the structure, and the layout chosen for it\n"
                    "  algebra ...    add, multiply or transpose matrices, or form R A P\n"
                    "  compile SOURCE build a kernel module ahead of time\n"
@@ -40,6 +41,18 @@ static const char *const pages[COMMANDS] = {
               "                     residual r (default: as far as rounding allows)\n"
               "  --max-iters N      the most iterations (default: it grows with the matrix)\n"
               "  -o, --output FILE  write x as a Matrix Market array; - is standard output\n",
+    [EIG] = "Usage: weft eig MATRIX [OPTIONS]\n"
+            "Find the smallest solutions of A x = lambda B x for a Hermitian A, by LOBPCG.\n\n"
+            "  --count K          how many (default: 6)\n"
+            "  --largest          the largest instead; they are listed rising too\n"
+            "  --mass MATRIX      B, Hermitian and positive definite (default: the identity)\n"
+            "  --tol NUMBER       end at |A x - lambda B x| <= tol |lambda B x| (default: 1e-6,\n"
+            "                     or 1e-3 with --type f32, and a small backward error)\n"
+            "  --max-iters N      the most iterations (default: as long as they gain)\n"
+            "  --precond NAME     auto (the default), none, jacobi, amg or ic\n"
+            "  --coordinates FILE the nodes' points, for multigrid on elasticity\n"
+            "  -o, --output FILE  write the eigenvectors as the columns of a Matrix Market\n"
+            "                     array; - is standard output\n",
     [INFO] = "Usage: weft info MATRIX [OPTIONS]\n"
              "Show the structure, and the layout chosen for it.\n\n"
              "  --plot FILE.svg    draw the pattern, or with the layout channels their slots\n",
@@ -102,7 +115,7 @@ static void print_channel_options(FILE *to, command which) {
           "  --tile-cols N      the most columns of a partition (default: 4096)\n"
           "  --pipe-depth N     the elements that each pipe holds (default: 32)\n",
           to);
-    if (which != SOLVE && which != LSTSQ)
+    if (which == SPMV || which == INFO)
         fputs("  --clock MHZ        the clock for the estimate of a product (default: 256)\n", to);
 }
 

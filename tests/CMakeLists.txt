@@ -54,6 +54,6 @@ endfunction()
 
 foreach(folder base runtime portable targets emu vector block complex primitives sorting csr files matrix algebra pipes solve cli
                renumber multigrid direct incomplete saddle precompiled check opencl mpi kit faults fuzz python
-               fortran lstsq petsc)
+               fortran lstsq eig petsc)
   add_subdirectory(${folder})
 endforeach()

@@ -1,6 +1,7 @@
 /* A solver's calls back into Python. A ctypes callback would swallow an exception, and one from a
  * signal handler, such as KeyboardInterrupt, is raised before any `try` in it can begin. Here the
  * exception stays set on the thread, the solve stops, and ctypes raises it on return. */
+#include <weft/eig.h>
 #include <weft/lstsq.h>
 #include <weft/solve.h>
 #include <weft/space.h>
@@ -29,6 +30,9 @@ WEFT_API weft_status weft_python_solve(weft_solver *solver, weft_vec *b, weft_ve
 WEFT_API weft_status weft_python_lstsq(weft_matrix *matrix, weft_vec *b, weft_vec *x,
                                        const weft_lstsq_options *options,
                                        weft_solve_result *result);
+WEFT_API weft_status weft_python_eigsh(weft_matrix *a, int64_t count, double *values,
+                                       weft_vec *vectors, const weft_eig_options *options,
+                                       weft_eig_result *result);
 WEFT_API weft_status weft_python_linop_update(weft_linop *op);
 WEFT_API weft_status weft_python_linop_apply(weft_linop *op, weft_vec *in, weft_vec *out);
 
@@ -78,6 +82,14 @@ weft_status weft_python_lstsq(weft_matrix *matrix, weft_vec *b, weft_vec *x,
                               const weft_lstsq_options *options, weft_solve_result *result) {
     PyThreadState *thread = PyEval_SaveThread();
     weft_status status = weft_lstsq(matrix, b, x, options, result);
+    PyEval_RestoreThread(thread);
+    return status;
+}
+
+weft_status weft_python_eigsh(weft_matrix *a, int64_t count, double *values, weft_vec *vectors,
+                              const weft_eig_options *options, weft_eig_result *result) {
+    PyThreadState *thread = PyEval_SaveThread();
+    weft_status status = weft_eigsh(a, count, values, vectors, options, result);
     PyEval_RestoreThread(thread);
     return status;
 }

@@ -9,6 +9,8 @@
 #include <weft/channels.h>
 #include <weft/complex.h>
 #include <weft/csr.h>
+#include <weft/dense.h>
+#include <weft/eig.h>
 #include <weft/linop.h>
 #include <weft/lstsq.h>
 #include <weft/matrix.h>

@@ -2,7 +2,9 @@
 #ifndef WEFT_LINOP_OPERANDS_H
 #define WEFT_LINOP_OPERANDS_H
 
-#include <weft/vector.h>
+#include <math.h>
+
+#include <weft/space.h>
 
 #include "base/status.h"
 
@@ -18,6 +20,17 @@ static inline void wf_use_up(weft_vec *operand) {
     wf_failure failure = wf_failure_set_aside();
     weft_vec_release(weft_neg(operand));
     wf_failure_put_back(&failure);
+}
+
+/* Refuses an option that is negative or not finite, or that differs between the ranks. */
+static inline weft_status wf_check_option(weft_space *space, const char *name, double value) {
+    double least = value, greatest = value;
+    if (!(value >= 0) || isinf(value))
+        return weft_fail(WEFT_INVALID, "`%s` must be finite and not negative, not %g", name, value);
+    WF_TRY(space ? weft_space_range(space, value, &least, &greatest) : WEFT_OK);
+    if (least != greatest)
+        return weft_fail(WEFT_INVALID, "the ranks differ in `%s`", name);
+    return WEFT_OK;
 }
 
 #endif

@@ -46,26 +46,16 @@ static weft_status check_vector(const weft_matrix_info *info, weft_vec *vector, 
     return WEFT_OK;
 }
 
-static weft_status check_option(weft_space *space, const char *name, double value) {
-    double least = value, greatest = value;
-    if (!(value >= 0) || isinf(value))
-        return weft_fail(WEFT_INVALID, "`%s` must be finite and not negative, not %g", name, value);
-    WF_TRY(space ? weft_space_range(space, value, &least, &greatest) : WEFT_OK);
-    if (least != greatest)
-        return weft_fail(WEFT_INVALID, "the ranks differ in `%s`", name);
-    return WEFT_OK;
-}
-
 static weft_status read_options(wf_lstsq *work, const weft_lstsq_options *given) {
     weft_lstsq_options *options = &work->options;
     weft_space *space = work->info.row_space;
     WF_TRY(wf_sized_read(options, sizeof *options, given, "weft_lstsq_options"));
-    WF_TRY(check_option(space, "tolerance", options->tolerance));
-    WF_TRY(check_option(space, "max_iterations", (double)options->max_iterations));
-    WF_TRY(check_option(space, "monitor", options->monitor != NULL));
-    WF_TRY(check_option(space, "monitor_every", (double)options->monitor_every));
+    WF_TRY(wf_check_option(space, "tolerance", options->tolerance));
+    WF_TRY(wf_check_option(space, "max_iterations", (double)options->max_iterations));
+    WF_TRY(wf_check_option(space, "monitor", options->monitor != NULL));
+    WF_TRY(wf_check_option(space, "monitor_every", (double)options->monitor_every));
     options->monitor_every = wf_max(options->monitor_every, 1);
-    return check_option(space, "damping", options->damping);
+    return wf_check_option(space, "damping", options->damping);
 }
 
 static weft_status check_call(wf_lstsq *work, weft_vec *b, weft_vec *x,

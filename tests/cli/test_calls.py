@@ -34,7 +34,7 @@ def test_devices(weft: Weft) -> None:
     [
         (
             "multiply",
-            'devices, spmv, solve, lstsq, info, algebra, compile or check, not "multiply"',
+            'devices, spmv, solve, lstsq, eig, info, algebra, compile or check, not "multiply"',
         ),
         ("--json", "name a command"),
         ("solve", "needs a matrix"),

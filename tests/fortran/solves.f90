@@ -17,6 +17,24 @@ contains
     call wrong_arrays_are_refused()
     call host_procedures_serve_a_solver()
     call least_squares_fit_a_line()
+    call eigenvectors_are_orthonormal()
+  end subroutine
+
+  subroutine eigenvectors_are_orthonormal()
+    type(weft_matrix) :: matrix
+    type(weft_vec) :: vectors, gram
+    real(c_double) :: values(2), products(4)
+    matrix = weft_matrix_from_csr(context, [1, 3, 5], [1, 2, 1, 2], [2d0, -1d0, -1d0, 2d0], 2)
+    vectors = weft_block_zeros(context, WEFT_F64, 2_c_int64_t, 2)
+    gram = weft_block_zeros(context, WEFT_F64, 2_c_int64_t, 2)
+    call ok(weft_eigsh(matrix, 2_c_int64_t, values, vectors))
+    call check(all(abs(values - [1, 3]) < 1d-14), 'the eigenvalues')
+    call ok(weft_gram(vectors, vectors, gram))
+    call ok(weft_read(gram, products))
+    call check(all(abs(products - [1, 0, 0, 1]) < 1d-14), 'the Gram matrix')
+    call weft_vec_release(gram)
+    call weft_vec_release(vectors)
+    call weft_matrix_release(matrix)
   end subroutine
 
   subroutine least_squares_fit_a_line()

@@ -10,6 +10,7 @@ add_executable(test_mpi failures.c main.c matrices.c memory.c multigrid.c solves
 target_sources(test_mpi PRIVATE complex_solves.c ../solve/complex_system.c)
 target_sources(test_mpi PRIVATE saddles.c ../saddle/flows.c)
 target_sources(test_mpi PRIVATE lstsq.c ../lstsq/dense.c)
+target_sources(test_mpi PRIVATE eig.c ../eig/grids.c)
 target_link_libraries(test_mpi PRIVATE weft_test_faults weft::mpi)
 set_target_properties(test_mpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
@@ -52,6 +53,9 @@ mpi_test(multigrid.cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda "multigrid*")
 mpi_test(lstsq.2 ${quickly} 2 $<TARGET_FILE:test_mpi> host "lstsq*" ${unless_sanitized})
 mpi_test(lstsq.3 ${launch} 3 $<TARGET_FILE:test_mpi> host "*lstsq*" CONFIGURATIONS whole)
 mpi_test(lstsq.cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda "*lstsq*")
+mpi_test(eig.2 ${launch} 2 $<TARGET_FILE:test_mpi> host "eig*" CONFIGURATIONS whole)
+mpi_test(eig.3 ${launch} 3 $<TARGET_FILE:test_mpi> host "*eig*" CONFIGURATIONS whole)
+mpi_test(eig.cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda "*eig*")
 # Each of a sweep's thousands of rounds opens a context, so only the short ones run unasked.
 if(NOT WEFT_SANITIZE)
   mpi_test(sweep.allocations.2 ${launch} 2 $<TARGET_FILE:test_mpi> host "sweep allocations*product")

@@ -156,6 +156,7 @@ static int run_all(bool has_pattern) {
     failed += has_pattern ? run_multigrid_tests() : 0;
     failed += has_pattern ? run_saddle_tests() : 0;
     failed += has_pattern ? run_lstsq_tests() : 0;
+    failed += has_pattern ? run_eig_tests() : 0;
     failed += run_failure_tests();
     failed += has_pattern ? run_sweeps() : 0;
     weft_close(keeper);

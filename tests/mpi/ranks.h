@@ -23,6 +23,7 @@ int run_complex_solve_tests(void);
 int run_multigrid_tests(void);
 int run_saddle_tests(void);
 int run_lstsq_tests(void);
+int run_eig_tests(void);
 int run_failure_tests(void);
 int run_sweeps(void);
 

@@ -2543,6 +2543,62 @@ module weft_api
     end function
   end interface
 
+  ! weft/dense.h
+  interface
+    function weft_gram(x, y, result) bind(c, name='weft_gram')
+      import
+      type(weft_vec), value :: x
+      type(weft_vec), value :: y
+      type(weft_vec), value :: result
+      integer(c_int) :: weft_gram
+    end function
+    function weft_matmul(alpha, x, c, beta, y) bind(c, name='weft_matmul')
+      import
+      real(c_double), value :: alpha
+      type(weft_vec), value :: x
+      type(weft_vec), value :: c
+      real(c_double), value :: beta
+      type(weft_vec), value :: y
+      integer(c_int) :: weft_matmul
+    end function
+  end interface
+
+  ! weft/eig.h
+  type, bind(c) :: weft_eig_options
+    integer(c_size_t) :: size = 80
+    type(weft_matrix) :: b = weft_matrix()
+    logical(c_bool) :: largest = .false.
+    real(c_double) :: tolerance = 0
+    integer(c_int64_t) :: max_iterations = 0
+    integer(c_int) :: precond = 0
+    type(c_ptr) :: hints = c_null_ptr
+    type(weft_linop) :: preconditioner_linop = weft_linop()
+    type(c_funptr) :: monitor = c_null_funptr
+    type(c_ptr) :: monitor_user = c_null_ptr
+  end type
+  type, bind(c) :: weft_eig_result
+    integer(c_size_t) :: size = 56
+    logical(c_bool) :: converged = .false.
+    integer(c_int) :: reason = 0
+    integer(c_int64_t) :: iterations = 0
+    real(c_double) :: residual = 0
+    real(c_double) :: seconds = 0
+    type(c_ptr) :: preconditioner = c_null_ptr
+    real(c_double) :: shift = 0
+  end type
+  interface
+    function weft_eigsh(a, count, values, vectors, options, result) bind(c, name='weft_eigsh')
+      import
+      type(weft_matrix), value :: a
+      integer(c_int64_t), value :: count
+      real(c_double), intent(inout), optional :: values
+      type(weft_vec), value :: vectors
+      type(weft_eig_options), intent(in), optional :: options
+      type(weft_eig_result), intent(inout), optional :: result
+      integer(c_int) :: weft_eigsh
+    end function
+  end interface
+
   ! weft/channels.h
   integer(c_int), parameter :: WEFT_MAX_CHANNELS = 256
   integer(c_int), parameter :: WEFT_MAX_WORD_VALUES = 16

@@ -12,8 +12,10 @@ from types import ModuleType as _Module
 from . import algebra
 from ._callbacks import Operator
 from ._context import Context, Counters, default_context
+from ._dense import gram
 from ._distributed import DistributedMatrix
 from ._dlpack import from_dlpack
+from ._eigsh import Eigenpairs, eigsh
 from ._errors import (
     AccuracyWarning,
     BreakdownError,
@@ -134,6 +136,9 @@ __all__ = [
     "isfinite",
     "log",
     "lstsq",
+    "eigsh",
+    "gram",
+    "Eigenpairs",
     "maximum",
     "minimum",
     "random",

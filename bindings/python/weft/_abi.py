@@ -392,6 +392,34 @@ class SolveResult(Sized):
     ]
 
 
+class EigOptions(Sized):
+    _fields_ = [
+        ("size", ct.c_size_t),
+        ("b", ct.c_void_p),
+        ("largest", ct.c_bool),
+        ("tolerance", ct.c_double),
+        ("max_iterations", ct.c_int64),
+        ("precond", ct.c_int),
+        ("hints", ct.c_void_p),
+        ("preconditioner_linop", ct.c_void_p),
+        ("monitor", ct.c_void_p),
+        ("monitor_user", ct.py_object),
+    ]
+
+
+class EigResult(Sized):
+    _fields_ = [
+        ("size", ct.c_size_t),
+        ("converged", ct.c_bool),
+        ("reason", ct.c_int),
+        ("iterations", ct.c_int64),
+        ("residual", ct.c_double),
+        ("seconds", ct.c_double),
+        ("preconditioner", ct.c_char_p),
+        ("shift", ct.c_double),
+    ]
+
+
 # Each prototype is the result's type, and then those of the parameters.
 
 PLAIN_CALLS: dict[str, list[Any]] = {
@@ -520,6 +548,8 @@ STATUS_CALLS: dict[str, list[Any]] = {
     ],
     "weft_space_describe": [ct.c_int, ct.c_void_p, ct.POINTER(SpaceInfo)],
     "weft_solver_get_iterate": [ct.c_int, ct.c_void_p, ct.c_void_p],
+    "weft_gram": [ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p],
+    "weft_matmul": [ct.c_int, ct.c_double, ct.c_void_p, ct.c_void_p, ct.c_double, ct.c_void_p],
     "weft_assign_columns": [ct.c_int, ct.c_void_p, ct.c_int32, ct.c_void_p],
 }
 

@@ -183,5 +183,14 @@ lstsq_with_callbacks = _calling_back(
     POINTER(_abi.LstsqOptions),
     POINTER(_abi.SolveResult),
 )
+eigsh_with_callbacks = _calling_back(
+    "weft_python_eigsh",
+    pointer,
+    ctypes.c_int64,
+    pointer,
+    pointer,
+    POINTER(_abi.EigOptions),
+    POINTER(_abi.EigResult),
+)
 update_with_callbacks = _calling_back("weft_python_linop_update", pointer)
 apply_with_callbacks = _calling_back("weft_python_linop_apply", pointer, pointer, pointer)

@@ -223,7 +223,17 @@ class Vector(VectorBase):
     def __matmul__(self, other: Operand) -> Vector:
         return self.dot(other) if _is_operand(other) else NotImplemented
 
-    __rmatmul__ = __matmul__
+    def __rmatmul__(self, other: Operand) -> Vector:
+        return (
+            asvector(other, context=self.context) @ self if _is_operand(other) else NotImplemented
+        )
+
+    @property
+    def T(self) -> Any:
+        """A block's transpose, for X.T @ Y. A vector is its own."""
+        from ._dense import Transposed
+
+        return Transposed(self) if self._columns else self
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         """Keeps `array + vector` and np.exp(vector) lazy. NumPy does the rest, on copies."""
@@ -345,7 +355,9 @@ class Vector(VectorBase):
         if self._is_scalar or np.ndim(other) == 0:
             raise InvalidError("a dot product takes two vectors; multiply by a scalar with *")
         if self._columns or np.ndim(other) > 1:
-            raise InvalidError("a dot product takes two vectors; for blocks, (X * Y).sum(axis=0)")
+            from ._dense import matmul
+
+            return matmul(self, other)
         terms = terms_of(self, other)
         total = reduction(lib.weft_dotu, counting, terms)
         return total if total._dtype.kind in "fc" else total.astype(type_of(terms))

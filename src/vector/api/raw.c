@@ -82,6 +82,16 @@ weft_status weft_restore(weft_vec *vector) {
     return restore(__func__, vector, true);
 }
 
+weft_status wf_vec_end_loan(weft_vec *vector, bool done) {
+    return restore("weft_restore", vector, done);
+}
+
+bool wf_vec_lies_apart(weft_vec *vector, weft_vec *other) {
+    const wf_handle *entry = wf_handle_find(vector);
+    return !entry->floating && !wf_buffer_is_virtual(entry->buffer) &&
+           entry->buffer->root != wf_handle_find(other)->buffer->root;
+}
+
 /* ---- Vectors as a task's arguments ---- */
 
 /* The first argument that names the same vector, and the access that they need together. */
@@ -97,12 +107,12 @@ static int first_mention(const weft_vec_arg *args, int count, int i, weft_access
     return first;
 }
 
-static void poison_output(weft_vec *vector) {
+void wf_vec_poison(const char *caller, weft_vec *vector) {
     wf_call call;
     const wf_handle *entry = wf_handle_find(vector);
     if (!entry || !entry->layer)
         return;
-    wf_call_begin(&call, "weft_vec_launch", NULL, &vector, 1);
+    wf_call_begin(&call, caller, NULL, &vector, 1);
     call.status = weft_error_status();
     wf_call_poison(&call, wf_call_variable(&call, 0));
     wf_call_end(&call);
@@ -171,7 +181,7 @@ weft_status weft_vec_launch(weft_context *context, weft_function *function, int6
         if (lent[i])
             restore(__func__, args[i].vector, status == WEFT_OK);
         else if (status != WEFT_OK && args[i].access & WEFT_WRITE)
-            poison_output(args[i].vector);
+            wf_vec_poison(__func__, args[i].vector);
         if (floated[i])
             weft_vec_release(args[i].vector);
     }
