@@ -1,4 +1,4 @@
-"""Complex matrices and vectors in spmv, info and algebra."""
+"""Complex matrices and vectors in spmv, solve, info and algebra."""
 
 import numpy as np
 import pytest
@@ -44,3 +44,10 @@ def test_info_tells_the_symmetries_apart(weft: Weft) -> None:
 def test_algebra_writes_a_complex_result(weft: Weft) -> None:
     weft.run("algebra", "add", write_complex(A), write_matrix(A.imag.T), "-o", "sum.mtx")
     np.testing.assert_array_equal(scipy.io.mmread("sum.mtx").toarray(), A + A.imag.T)
+
+
+def test_solve_takes_a_complex_matrix_or_b(weft: Weft) -> None:
+    strong = A + 9 * np.eye(30)
+    for name, a in (write_complex(strong), strong), (write_matrix(strong.real), strong.real):
+        assert weft.report("solve", name, "--rhs", write_list(a @ X), "-o", "x.mtx")["converged"]
+        np.testing.assert_allclose(read_vector("x.mtx"), X, atol=1e-12)

@@ -16,7 +16,7 @@ from ._import import in_kind_of
 from ._libraries import cupy_of_operator
 from ._library import c_count
 from ._matrix import LinearMap
-from ._types import FLOAT32, working_type
+from ._types import FLOAT32, SINGLES, DType, working_type
 from ._vector import Operand, Vector
 
 Monitor: TypeAlias = Callable[[int, float], object]
@@ -33,6 +33,7 @@ class Operator:
 
     A `recordable` one only uses weft's lazy operations, the same each time. It is called a few
     times in a solver's life, fused with the solver's own steps, and replayed on the device.
+    One with a real `dtype` gets each part of a complex vector in turn.
     """
 
     apply: Callable[[Vector], Operand]
@@ -59,38 +60,38 @@ def operator_of(given: Any) -> Operator | None:
     multiply = getattr(given, "matvec", None) or getattr(given, "__matmul__", None)
     if multiply is None:
         raise TypeError(f"this {type(given).__name__} has neither matvec nor @")
-    return _on_arrays(multiply, given)
+    return _on_arrays(multiply, given.shape[0], working_type(given))
 
 
-def preconditioner_of(given: Any, size: int) -> Operator:
-    """Also takes a function, and factors such as SciPy's spilu gives, or their method `solve`."""
+def preconditioner_of(given: Any, size: int, dtype: DType) -> Operator:
+    """Also takes a function of `dtype`, and factors such as spilu gives, or their `solve`."""
     factors = getattr(given, "__self__", given)
     if hasattr(factors, "shape") and hasattr(factors, "solve"):
         if factors is given or given == factors.solve:
-            return _on_arrays(_solving(factors), factors)
-    own = operator_of(given) or Operator(given, size)
+            return _solving(factors)
+    own = operator_of(given) or Operator(given, size, dtype)
     if not callable(own.apply):
         raise TypeError(f"this {type(given).__name__} is no preconditioner")
     return own
 
 
-def _solving(factors: Any) -> Callable[[NDArray[Any]], Any]:
-    """SciPy's factors in float32 refuse float64, and show their type only by a solve."""
-    if working_type(factors.solve(np.zeros(factors.shape[0], FLOAT32))) != FLOAT32:
-        return factors.solve
+def _solving(factors: Any) -> Operator:
+    """SciPy's factors in single precision refuse double, and show their type only by a solve."""
+    size = factors.shape[0]
+    dtype = working_type(factors.solve(np.zeros(size, FLOAT32)))
 
     def solve(r: NDArray[Any]) -> Any:
-        if r.dtype == FLOAT32:
+        if dtype not in SINGLES or r.dtype in SINGLES:
             return factors.solve(r)
         scale = np.abs(r).max(initial=0) or 1.0  # into float32's range
-        return factors.solve((r / scale).astype(FLOAT32)).astype(r.dtype) * scale
+        return factors.solve((r / scale).astype(dtype)).astype(r.dtype) * scale
 
-    return solve
+    return _on_arrays(solve, size, dtype)
 
 
-def _on_arrays(apply: Callable[[NDArray[Any]], Any], source: Any) -> Operator:
+def _on_arrays(apply: Callable[[NDArray[Any]], Any], size: int, dtype: DType) -> Operator:
     """The result is flattened, since that of an np.matrix is a row."""
-    return Operator(lambda x: np.ravel(apply(x.numpy())), source.shape[0], working_type(source))
+    return Operator(lambda x: np.ravel(apply(x.numpy())), size, dtype)
 
 
 class Stopped(Exception):

@@ -26,7 +26,7 @@ from ._library import (
 from ._matrix import Matrix
 from ._products import times_array
 from ._terms import perform
-from ._types import CODES, DType, element_type, problem_type
+from ._types import CODES, DType, element_type, in_kind, problem_type
 from ._vector import Operand, Vector, asvector
 
 Action: TypeAlias = Callable[[Vector, Vector], object]  # overwrites the second vector
@@ -86,6 +86,8 @@ class LinearOperator:
         return nullcontext() if self._over is None else self._over._together()
 
     def _handle(self, dtype: DType) -> Handle:
+        """For vectors of this type. C applies a real operator to each part of complex ones."""
+        dtype = in_kind(self.dtype, dtype)
         if dtype not in self._handles:
             self._handles[dtype] = self._create(dtype)
         return self._handles[dtype]
@@ -93,7 +95,7 @@ class LinearOperator:
     def _update(self, dtype: DType) -> int:
         """Does what a solve would before it applies the operator. Returns C's revision."""
         handle = self._handle(dtype)
-        self._prepare(dtype)
+        self._prepare(in_kind(self.dtype, dtype))
         update_with_callbacks(handle)
         return self._describe(dtype).revision
 

@@ -20,7 +20,7 @@ from ._packed import describe
 from ._pattern import is_matrix
 from ._result import Result
 from ._terms import perform
-from ._types import CODES, DType, dtype_of, problem_type, real_array, working_type
+from ._types import CODES, DType, dtype_of, matrix_type, problem_type, real_array, working_type
 from ._vector import Vector, asvector, context_of
 
 
@@ -53,10 +53,10 @@ def lstsq(
     """The x that minimises |b - A x|^2 + damp^2 |x|^2, and the shortest where many do.
 
     `A` is a weft.Matrix, its transpose, or what makes one, of any shape and rank. The work is in
-    float32 if A and b both are, and else in float64.
+    single precision if A and b both are, and else in double. Either may be complex.
 
     By default LSMR goes as far as rounding allows. With `rtol`, it ends when the residual r has
-    |r| <= rtol |b| or |A.T r| <= rtol |A| |r|. At `maxiter` it raises NotConvergedError, with the
+    |r| <= rtol |b| or |A.H r| <= rtol |A| |r|. At `maxiter` it raises NotConvergedError, with the
     last iterate in the result. An AccuracyWarning says that x has few correct digits, or that it is
     a minimiser but not the shortest. monitor(iteration, residual) is called at each multiple of
     `monitor_every`, and may raise StopIteration to end early.
@@ -89,7 +89,7 @@ def _matrix_of(A: Any, type_of_b: DType, context: Context | None) -> LinearMap:
         return A
     if not is_matrix(A) and (callable(A) or hasattr(A, "matvec")):
         raise TypeError("lstsq needs A as a matrix, not as an operator")
-    return Matrix(A, problem_type(working_type(A), type_of_b), context=context)
+    return Matrix(A, matrix_type(working_type(A), type_of_b), context=context)
 
 
 def _right_hand_side(matrix: LinearMap, b: Any) -> Vector:

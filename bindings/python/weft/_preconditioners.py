@@ -163,5 +163,5 @@ class DiagonalPreconditioner(MatrixOperator):
         unfit = (stored == 0) | ~isfinite(stored)
         if stored.size and unfit.any():
             row = int(unfit.argmax())
-            raise InvalidError(f"the divisor is {float(stored[row])} at index {row}")
+            raise InvalidError(f"the divisor is {stored[row].item()} at index {row}")
         self._updated_at[dtype] = updates

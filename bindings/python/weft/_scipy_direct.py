@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from ._complex import complex_vector, on_host, real_map, real_vector
 from ._context import Context
 from ._errors import AccuracyWarning, InvalidError, NotConvergedError
 from ._import import in_kind_of
@@ -16,12 +15,12 @@ from ._libraries import library_of
 from ._matrix import Matrix
 from ._pattern import is_matrix
 from ._solve import Solver
-from ._types import FLOAT32, FLOAT64, DType, check_unmasked, dtype_of
+from ._types import FLOAT32, FLOAT64, DType, check_unmasked, dtype_of, in_kind
 from ._vector import asvector
 
 
 class Factors:
-    """A copy of A in float64, which its first solve factors."""
+    """A copy of A in double precision, which its first solve factors."""
 
     def __init__(self, A: Any, context: Context | None = None) -> None:
         if not isinstance(A, Matrix) and not is_matrix(A):
@@ -30,10 +29,9 @@ class Factors:
             raise InvalidError(f"expected 2-D and square A, not one of shape {tuple(A.shape)}")
         self.size: int = A.shape[0]
         self._dtype = np.result_type(dtype_of(A), FLOAT32)
-        real = real_map(A, FLOAT64) if self._dtype.kind == "c" else A
-        if not isinstance(real, Matrix):
-            real = Matrix(real, FLOAT64, context=context)
-        self._solver = Solver(real, method="direct")
+        if not isinstance(A, Matrix):
+            A = Matrix(A, in_kind(self._dtype, FLOAT64), context=context)
+        self._solver = Solver(A, method="direct")
 
     def type_for(self, b: Any) -> DType:
         return np.result_type(self._dtype, dtype_of(b))
@@ -69,20 +67,10 @@ class Factors:
         return scipy.sparse.hstack([empty, *columns], format="csc")
 
     def _solve_column(self, b: Any) -> Any:
-        if self.type_for(b).kind != "c":
-            return self._solve_real(b)
-        if self._dtype.kind == "c":
-            z = complex_vector(self._solve_real(real_vector(b, FLOAT64)))
-        else:
-            parts = on_host(b)
-            z = self._solve_real(parts.real) + 1j * self._solve_real(parts.imag)
-        library = library_of(b)
-        return library.from_host(z, b) if library else z
-
-    def _solve_real(self, b: Any) -> Any:
+        given = asvector(b, in_kind(self.type_for(b), FLOAT64), context=self._solver.context)
         try:
-            x = self._solver.solve(asvector(b, FLOAT64, context=self._solver.context)).x
+            x = self._solver.solve(given).x
         except NotConvergedError as error:  # SciPy returns whatever its factors give
-            warnings.warn(str(error), AccuracyWarning, stacklevel=5)
+            warnings.warn(str(error), AccuracyWarning, stacklevel=4)
             x = error.result.x
         return in_kind_of(b, x)

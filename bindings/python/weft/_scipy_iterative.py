@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,13 @@ from scipy.sparse.linalg import LinearOperator as SciPyOperator
 from scipy.sparse.linalg import aslinearoperator
 
 from ._callbacks import Operator, operator_of
-from ._complex import complex_vector, real_map, real_vector
-from ._complex_krylov import ComplexSolver, stored
 from ._context import Context
 from ._distributed import DistributedMatrix
 from ._errors import InvalidError, SolveError
 from ._functions import zeros
 from ._import import in_kind_of
 from ._libraries import cupy_of_operator, library_of
+from ._library import lib
 from ._linop import LinearOperator
 from ._matrix import LinearMap, Matrix, summed
 from ._options import MethodName
@@ -28,11 +26,11 @@ from ._pattern import is_matrix
 from ._preconditioners import BuiltinPreconditioner
 from ._result import Result
 from ._solve import Solver
-from ._types import FLOAT64, DType, check_unmasked, dtype_of
+from ._types import FLOAT64, DType, check_unmasked, dtype_of, in_kind
 from ._vector import Vector, asvector, context_of
 
 # After each iteration, with the solver and the relative residual.
-Report = Callable[[Solver | ComplexSolver, float], object]
+Report = Callable[[Solver, float], object]
 
 # How a method ends on a system that is not of its kind.
 _UNSUITED = ("indefinite", "breakdown", "divergence")
@@ -43,7 +41,7 @@ class _CallbackStopped(Exception):
 
 
 class System:
-    """A, b, the start and M on a device, in real numbers, with the tolerances."""
+    """A, b, the start and M on a device, with the tolerances."""
 
     def __init__(
         self, A: Any, b: Any, x0: Any, M: Any, rtol: float, atol: Any, shift: float = 0.0
@@ -55,9 +53,8 @@ class System:
         A, M = _maps_of(A, M)
         self.size: int = A.shape[0]
         self._like = b = _column("b", b, self.size)
-        types = [_float_type(A), _float_type(b)]
-        self.is_complex = any(dtype.kind == "c" for dtype in (*types, _float_type(M)))
-        self._dtype: DType = np.finfo(np.result_type(*types)).dtype
+        kind = np.complex64 if _float_type(M).kind == "c" else np.float32
+        self._dtype: DType = np.result_type(_float_type(A), _float_type(b), kind)
         self._context = _context_for(A, M, b)
         self.A = self._shifted(self._map(A), shift)
         self.M = M if M is None or isinstance(M, str) else self._map(M)
@@ -67,18 +64,9 @@ class System:
     def for_caller(self, x: Vector | None) -> Any:
         """In the kind of array that b came in. None is zero."""
         x = self._zeros() if x is None else x
-        if not self.is_complex:
-            return x if isinstance(self._like, Vector) else in_kind_of(self._like, x)
-        z, library = complex_vector(x.numpy()), library_of(self._like)
-        return library.from_host(z, self._like) if library else z
+        return x if isinstance(self._like, Vector) else in_kind_of(self._like, x)
 
-    def solver(
-        self, method: MethodName, report: Report | None, restart: int | None
-    ) -> Solver | ComplexSolver:
-        if self.is_complex and method in ("bicgstab", "gmres") and not isinstance(self.M, str):
-            A, M = partial(_product, self.A), None if self.M is None else partial(_product, self.M)
-            return ComplexSolver(method, A, M, self.b, (self.rtol, self.atol), restart or 0, report)
-
+    def solver(self, method: MethodName, report: Report | None, restart: int | None) -> Solver:
         def monitor(_: int, residual: float) -> None:
             try:
                 if report:
@@ -99,12 +87,8 @@ class System:
         this = weakref.proxy(solver)  # a cycle would hold device memory until a collection
         return solver
 
-    def attempt(
-        self, solver: Solver | ComplexSolver, start: Vector | None, steps: int
-    ) -> Result[Vector]:
+    def attempt(self, solver: Solver, start: Vector | None, steps: int) -> Result[Vector]:
         """The result, whatever the verdict."""
-        if isinstance(solver, ComplexSolver):
-            return solver.solve(start, steps)
         x = self._zeros()
         try:
             return solver.solve(self.b, start, out=x, maxiter=min(steps, 1 << 62))
@@ -161,26 +145,27 @@ class System:
         for name, given in ("matrix", self.A), ("preconditioner", self.M):
             if given is not None and not isinstance(given, str):
                 v = self._times(given, u)
-                if abs(v @ v - u @ self._times(given, v)) > slack * (v @ v):
+                square = np.vdot(v, v).real
+                if abs(square - np.vdot(u, self._times(given, v))) > slack * square:
                     raise InvalidError(f"non-symmetric {name}")
 
     def _map(self, given: Any) -> Any:
-        real = real_map(given, self._dtype) if self.is_complex else given
-        return Matrix(real, self._dtype, context=self._context) if is_matrix(real) else real
+        if not is_matrix(given):
+            return given
+        return Matrix(given, in_kind(_float_type(given), self._dtype), context=self._context)
 
     def _shifted(self, A: Any, shift: float) -> Any:
         if not shift:
             return A
-        size = 2 * self.size if self.is_complex else self.size
+        size = self.size
         if isinstance(A, Matrix):
             index = np.arange(size)
-            identity = np.ones(size, self._dtype), (index, index)
+            identity = np.ones(size, A.dtype), (index, index)
             return summed(1, A, -shift, Matrix(identity, shape=A.shape, context=self._context))
         return Operator(lambda x: _product(A, x) - float(shift) * x, size, self._dtype)
 
     def _vector(self, array: Any) -> Vector:
-        real = real_vector(array, self._dtype) if self.is_complex else array
-        return asvector(real, self._dtype, context=self._context)
+        return asvector(array, self._dtype, context=self._context)
 
     def _start(self, x0: Any) -> Vector | None:
         if not isinstance(x0, str):
@@ -206,7 +191,9 @@ def _product(A: Any, x: Vector) -> Vector:
     operator = operator_of(A)
     assert operator
     y = A.matvec(x) if isinstance(A, LinearOperator) else operator.apply(x)
-    return stored(asvector(y, x.dtype, context=x.context))
+    product = asvector(y, x.dtype, context=x.context)
+    product._perform(lambda: lib.weft_flush(x.context._handle))  # so that it fuses with no more
+    return product
 
 
 def _maps_of(A: Any, M: Any) -> tuple[Any, Any]:

@@ -8,6 +8,7 @@ import sys
 import warnings
 from typing import Any, Unpack, overload
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _abi
@@ -25,7 +26,17 @@ from ._pattern import is_matrix
 from ._preconditioners import PRECONDITIONERS
 from ._result import Description, Result
 from ._terms import perform
-from ._types import FLOAT32, FLOAT64, DType, dtype_of, problem_type, real_array, working_type
+from ._types import (
+    SINGLES,
+    DType,
+    complex_type,
+    dtype_of,
+    in_kind,
+    matrix_type,
+    problem_type,
+    real_array,
+    working_type,
+)
 from ._vector import Operand, Vector, asvector, context_of
 
 _METHODS = [method.name.lower() for method in _abi.Method]
@@ -53,7 +64,8 @@ class Solver:
     "schur" is for saddle points, and takes those hints too. It finds the constraints by itself, or
     takes `fields`: a number for each row, which is highest for the constraints.
 
-    A solve is in float32 if A and b both are, and else in float64.
+    A solve is in single precision if A and b both are, and else in double. It is complex if A, b,
+    x0 or the preconditioner is. A real operator or preconditioner gets each part in turn.
 
     A solve ends when |b - A x| <= max(rtol |b|, atol), and the same holds with the rows
     equilibrated. By default rtol is 1e-8 (1e-4 in float32), or what rounding allows, and the solve
@@ -159,6 +171,8 @@ class Solver:
     ) -> Result[Any]:
         given = b if isinstance(b, Vector) else real_array(b)
         dtype = problem_type(self._dtype, dtype_of(given))
+        if _is_complex(self._preconditioner) or _is_complex(x0):
+            dtype = complex_type(dtype)
         right = self._vector_of("b", given, dtype)
         start = None if x0 is None else self._vector_of("x0", x0, dtype)
         if out is not None:
@@ -271,9 +285,9 @@ class Solver:
             if isinstance(self._system, Matrix):
                 self._system._packed.of_type(dtype)  # its copy in float64 may be out of date
             else:
-                self._system._prepare(dtype)
+                self._system._prepare(in_kind(self._dtype, dtype))
             if self._preconditioner is not None:
-                self._preconditioner._prepare(dtype)
+                self._preconditioner._prepare(in_kind(self._preconditioner.dtype, dtype))
         finally:
             self._solving = False
         lib.weft_solver_set_tolerances(
@@ -282,6 +296,7 @@ class Solver:
         return handle
 
     def _handle(self, dtype: DType) -> Handle:
+        dtype = in_kind(self._dtype, dtype)  # one serves a real and a complex b
         if dtype not in self._handles:
             self._handles[dtype] = self._create(dtype)
         return self._handles[dtype]
@@ -317,11 +332,13 @@ class Solver:
             raise InvalidError("the preconditioner belongs to another context than the solver")
         own = given.as_operator() if isinstance(given, Solver) else given
         if library_of(own):  # a matrix that need not leave the device
-            own = Matrix(own, problem_type(working_type(own), self._dtype), context=self.context)
+            own = Matrix(own, matrix_type(working_type(own), self._dtype), context=self.context)
         if not isinstance(own, LinearOperator):
-            own = FunctionOperator(preconditioner_of(own, self._size), self.context, self._over)
-        elif (own.dtype, self._dtype) == (FLOAT64, FLOAT32):  # a function's result is rounded
-            rounded = Operator(own.matvec, own.shape[0], recordable=own.recordable)
+            own = FunctionOperator(
+                preconditioner_of(own, self._size, self._dtype), self.context, self._over
+            )
+        elif self._dtype in SINGLES and own.dtype not in SINGLES:  # a function's result is rounded
+            rounded = Operator(own.matvec, own.shape[0], own.dtype, own.recordable)
             own = FunctionOperator(rounded, self.context, self._over)
         if own.shape[0] != self._size:
             raise InvalidError(f"the preconditioner has size {own.shape[0]}, and A {self._size}")
@@ -423,7 +440,7 @@ def solve(
         A = Operator(A, len(b), working_type(b))
     elif is_matrix(A):  # packed once, in the problem's type
         given = b if isinstance(b, Vector) else real_array(b)
-        A = Matrix(A, problem_type(working_type(A), dtype_of(given)), context=options["context"])
+        A = Matrix(A, matrix_type(working_type(A), dtype_of(given)), context=options["context"])
     return Solver(A, **options).solve(b, x0, out=out)
 
 
@@ -436,6 +453,11 @@ def _warn_of_error(result: Result[Any]) -> None:
         return
     is_from_solve = sys._getframe(2).f_globals is globals()
     warnings.warn(message, AccuracyWarning, stacklevel=4 if is_from_solve else 3)
+
+
+def _is_complex(given: Any) -> bool:
+    plain = real_array(given) if isinstance(given, list | tuple) else given
+    return np.dtype(dtype_of(plain)).kind == "c"
 
 
 def _context_in(given: Any) -> Context | None:

@@ -62,6 +62,11 @@ def matrix_type(matrix: DType, vector: DType) -> DType:
     return both if matrix.kind == "c" else real_type(both)
 
 
+def in_kind(kind: DType, precision: DType) -> DType:
+    """Complex if the first is, in the precision of the second."""
+    return complex_type(precision) if kind.kind == "c" else real_type(precision)
+
+
 def real_type(dtype: DType) -> DType:
     """That of a complex type's parts. Any other gives itself."""
     return np.finfo(dtype).dtype if dtype.kind == "c" else dtype

@@ -4,7 +4,7 @@
 >>> x, info = cg(A, b, rtol=1e-8)
 
 A, M and b may also be weft's, CuPy's or PyTorch's, and x is of b's kind. M may be a name in
-weft.PRECONDITIONERS. A complex system is held as a real one of twice the size.
+weft.PRECONDITIONERS.
 """
 
 from __future__ import annotations
@@ -82,7 +82,7 @@ def minres(
     show: bool = False,
     check: bool = False,
 ) -> tuple[Any, int]:
-    """MINRES for (A - shift I) x = b, with a symmetric A that may be indefinite or singular.
+    """MINRES for (A - shift I) x = b, with a Hermitian A that may be indefinite or singular.
 
     As cg, but `maxiter` is 5 times the rows by default. `show` prints a summary, and `check` raises
     ValueError unless A and M are symmetric.
