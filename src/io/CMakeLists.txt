@@ -7,5 +7,5 @@ target_sources(weft PRIVATE
   cells.c contents.c lines.c points.c scan.c table.c triangles.c
   forms/recognise.c forms/boeing.c forms/fortran.c forms/triplets.c forms/vector_table.c
   forms/binary.c forms/choice.c forms/libraries.c forms/petsc.c forms/petsc_scalars.c
-  forms/npy.c forms/archive.c forms/npz.c forms/apart.c forms/mat.c forms/mat_child.c
+  forms/npy.c forms/archive.c forms/npz.c forms/apart.c forms/mat.c forms/mat4.c forms/mat_child.c
   output.c write.c)

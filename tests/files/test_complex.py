@@ -87,6 +87,9 @@ def test_matlab(compressed):
     check_matrix("a.mat:s", WIDE)
     check_matrix("a.mat:d", parts["d"])
     check_vector("a.mat", Z)
+    scipy.io.savemat("a.mat", parts, format="4")
+    check_matrix("a.mat:s", WIDE)
+    check_matrix("a.mat:d", parts["d"])
 
 
 def test_boeing():

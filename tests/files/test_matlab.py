@@ -69,12 +69,14 @@ def save_7_3(path, variables):
 def save(version, variables):
     if version == "7.3":
         save_7_3("a.mat", variables)
+    elif version == "4":
+        scipy.io.savemat("a.mat", variables, format="4")
     else:
         scipy.io.savemat("a.mat", variables, do_compression=version == "7")
     return "a.mat"
 
 
-@pytest.mark.parametrize("version", ["6", "7", "7.3"])
+@pytest.mark.parametrize("version", ["4", "6", "7", "7.3"])
 def test_each_version(version):
     path = save(version, {"K": A, "f": B, "step": 0.5, "nodes": B.reshape(4, 3)})
     same(matrix(path), A)
@@ -110,9 +112,15 @@ def test_the_choice_among_variables():
         assert cause in refusal("matrix", f"{path}:{name}")
 
 
-def test_version_4_is_named():
-    scipy.io.savemat("a.mat", {"A": A}, format="4")
-    assert "a MAT-file of version 4" in refusal("matrix", "a.mat")
+def test_version_4_with_entries_by_row_among_other_variables():
+    large = scipy.sparse.random(90, 70, 0.5, "csr", random_state=1)
+    path = save("4", {"z": B * 1j, "name": "beam", "K": large, "n": np.int16([[-3, 2]])})
+    same(matrix(path), large)
+    same(vector(f"{path}:n"), np.array([-3.0, 2]))
+    assert "text" in refusal("matrix", f"{path}:name")
+    whole = bytearray(Path(save("4", {"A": A})).read_bytes())
+    whole[22:30] = np.float64(0).tobytes()
+    assert "the row 0 of entry 1 is out of range" in refusal("matrix", saved(whole))
 
 
 def test_other_types():
@@ -132,7 +140,7 @@ def test_a_program_that_ignores_its_children():
     same(matrix(path, preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)), A)
 
 
-@pytest.mark.parametrize("version", ["6", "7", "7.3"])
+@pytest.mark.parametrize("version", ["4", "6", "7", "7.3"])
 def test_a_file_that_is_cut_short(version):
     for variable in (A, A.toarray()):
         whole = Path(save(version, {"A": variable})).read_bytes()
@@ -168,9 +176,6 @@ def test_files_of_matlab_itself(kind):
     if not paths:
         pytest.skip("SciPy is installed without its tests")
     for path in paths:
-        if "_4." in path.name:
-            assert "version 4" in refusal("matrix", path)
-            continue
         twin = folder / "testdouble_7.4_GLNX86.mat" if kind == "hdf5" else path
         [expected] = (v for k, v in scipy.io.loadmat(twin).items() if not k.startswith("_"))
         same(matrix(path), expected)

@@ -16,6 +16,10 @@ weft_status wf_read_npz(wf_contents *contents);
 weft_status wf_read_petsc(wf_contents *contents);
 weft_status wf_read_mat(wf_contents *contents);
 
+/* MAT-files of version 4 have no mark, and are told by a header that makes sense. */
+bool wf_is_mat4(const char *start, size_t length);
+weft_status wf_read_mat4(wf_contents *contents);
+
 /* Harwell-Boeing and Rutherford-Boeing. `start` is the file's first bytes, as a string. */
 bool wf_is_boeing(const char *start);
 weft_status wf_read_boeing(wf_contents *contents);

@@ -1,5 +1,4 @@
 /* A file's form, from its first bytes and never from its name. */
-#include <endian.h>
 #include <string.h>
 
 #include "base/status.h"
@@ -56,20 +55,6 @@ static const mark marks[] = {
     {0, BYTES("%Vec Object:"), NULL, "PETSc's MATLAB script of a vector: use its binary viewer"},
 };
 
-/* Version 4 has no mark, but starts with a type, two sizes, a flag and the length of a name. matio
- * scrambles its sparse matrices unless their entries come by column, which SciPy's do not. */
-static bool is_mat_4(const char *start, size_t length, bool is_big) {
-    uint32_t words[5];
-    if (length <= sizeof words)
-        return false;
-    memcpy(words, start, sizeof words);
-    for (size_t k = 0; k < WF_COUNT(words); k++)
-        words[k] = is_big ? be32toh(words[k]) : le32toh(words[k]);
-    uint32_t type = words[0] - (is_big ? 1000 : 0);
-    return type <= 52 && type % 10 <= 2 && words[3] <= 1 && words[4] > 1 &&
-           sizeof words + words[4] <= length && strlen(start + sizeof words) == words[4] - 1;
-}
-
 static weft_status refuse(const char *form) {
     return weft_fail(WEFT_BAD_FILE, "this is %s", form);
 }
@@ -83,8 +68,10 @@ weft_status wf_recognise(wf_contents *c, wf_form_reader *reader) {
             *reader = m->reader;
             return m->reader ? WEFT_OK : refuse(m->other);
         }
-    if (is_mat_4(start, length, false) || is_mat_4(start, length, true))
-        return refuse("a MAT-file of version 4: save it with -v7");
+    if (wf_is_mat4(start, length)) {
+        *reader = wf_read_mat4;
+        return WEFT_OK;
+    }
     if (strlen(start) < (size_t)wf_min((int64_t)length, 512))
         return refuse("binary data, in none of the forms that are read: PETSc's, .npy, .npz, .mat");
     if (wf_is_boeing(start))
