@@ -178,6 +178,47 @@ static PetscErrorCode apply_transposed(PC pc, Vec in, Vec out) {
     return apply_either(pc, true, in, out);
 }
 
+/* |z'(M y) - y'(M^T z)| over the size of its terms, for random y and z. */
+static PetscErrorCode measure_mismatch(PC pc, Vec like, PetscReal *mismatch) {
+    Vec *work = NULL;
+    PetscRandom random = NULL;
+    PetscScalar products[2] = {0};
+    PetscReal size = 0;
+    PetscCall(VecDuplicateVecs(like, 3, &work));
+    PetscCall(PetscRandomCreate(PetscObjectComm((PetscObject)pc), &random));
+    PetscCall(PetscRandomSetInterval(random, -1, 1));
+    PetscCall(VecSetRandom(work[0], random));
+    PetscCall(VecSetRandom(work[1], random));
+    for (int transposed = 0; transposed < 2; transposed++) {
+        PetscReal norm = 0;
+        PetscCall(apply_either(pc, transposed, work[transposed], work[2]));
+        PetscCall(VecDotNorm2(work[!transposed], work[2], &products[transposed], &norm));
+        size += sqrt(norm);
+    }
+    *mismatch = fabs(products[0] - products[1]) / size;
+    PetscCall(PetscRandomDestroy(&random));
+    return VecDestroyVecs(3, &work);
+}
+
+/* The transpose has a preconditioner of its own, which serves a transposed solve. A method that
+ * applies both in one solve needs each to be the other's transpose, or it diverges. */
+static PetscErrorCode check_method(PC pc, KSP ksp, Vec b, Vec x) {
+    static const PetscReal MOST_MISMATCH = 1e-6;
+    (void)x;
+    PetscBool applies_both = PETSC_FALSE;
+    PetscCall(
+        PetscObjectTypeCompareAny((PetscObject)ksp, &applies_both, KSPBICG, KSPCGNE, KSPIBCGS, ""));
+    if (!applies_both || ((pc_state *)pc->data)->settings.is_direct)
+        return PETSC_SUCCESS;
+    PetscReal mismatch = 0; /* a NaN where the PC has failed, which the method reports */
+    PetscCall(measure_mismatch(pc, b, &mismatch));
+    PetscCheck(!(mismatch > MOST_MISMATCH), PetscObjectComm((PetscObject)pc), PETSC_ERR_SUP,
+               "KSP %s needs the exact transpose of the PC, which PC weft lacks for this matrix. "
+               "Use -ksp_type bcgs, gmres or weft, or -pc_weft_type jacobi or direct",
+               ((PetscObject)ksp)->type_name);
+    return PETSC_SUCCESS;
+}
+
 /* ---- Settings ---- */
 
 wf_pc_settings *wf_pc_settings_of(PC pc) {
@@ -269,6 +310,7 @@ PetscErrorCode wf_pc_create(PC pc) {
     pc->ops->setup = set_up;
     pc->ops->apply = apply;
     pc->ops->applytranspose = apply_transposed;
+    pc->ops->presolve = check_method;
     pc->ops->setfromoptions = set_from_options;
     pc->ops->view = view;
     pc->ops->reset = reset;

@@ -158,6 +158,16 @@ static void transposed_solves_follow_new_values(void **state) {
     }
 }
 
+static void bicg_gets_an_exact_transpose_or_a_refusal(void **state) {
+    (void)state;
+    Mat still = laplacian((grid){0}), windy = laplacian((grid){.wind = 2});
+    assert_solves(solver(still, still, "-ksp_type bicg -pc_type weft"));
+    assert_solves(solver(windy, windy, "-ksp_type bicg -pc_type weft -pc_weft_type jacobi"));
+    Mat large = laplacian((grid){.wind = 2, .components = 8}); /* more than one level */
+    assert_refuses(solver(large, large, "-ksp_type bicg -pc_type weft"), problem_of(large, false),
+                   "exact transpose");
+}
+
 static void a_null_space_stays_out_of_x_and_is_taken_from_b(void **state) {
     (void)state;
     Mat a = laplacian((grid){.is_closed = true});
@@ -283,6 +293,7 @@ int run_matrix_tests(void) {
                                        CASE(amat_is_solved_and_pmat_preconditions),
                                        CASE(a_pc_that_was_chosen_is_kept),
                                        CASE(transposed_solves_follow_new_values),
+                                       CASE(bicg_gets_an_exact_transpose_or_a_refusal),
                                        CASE(a_null_space_stays_out_of_x_and_is_taken_from_b),
                                        CASE(modes_and_coordinates_reach_multigrid),
                                        CASE(a_rank_may_have_no_rows),
