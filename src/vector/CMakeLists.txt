@@ -11,13 +11,14 @@ target_sources(weft PRIVATE schedule/binary.c schedule/explain.c schedule/flow.c
   schedule/kernel.c schedule/launch.c schedule/plan.c schedule/program.c schedule/schedule.c)
 target_sources(weft PRIVATE sorting/by_key.c sorting/frame.c sorting/fusion.c sorting/scatter.c
   sorting/search.c sorting/sort.c)
-target_sources(weft PRIVATE codegen/emit.c codegen/emit_steps.c)
+target_sources(weft PRIVATE codegen/emit.c codegen/emit_batches.c codegen/emit_steps.c)
 target_sources(weft PRIVATE distributed/allreduce.c distributed/combine.c distributed/communicator.c
   distributed/halo.c distributed/product.c distributed/space.c)
 
 weft_embed(weft wf_fused_common codegen/kernels/numbers.kernel codegen/kernels/common.kernel)
 weft_embed(weft wf_fused_random codegen/kernels/random.kernel)
 weft_embed(weft wf_fused_normal codegen/kernels/normal.kernel)
+weft_embed(weft wf_fused_batches codegen/kernels/batches.kernel)
 weft_embed(weft wf_fused_phases distributed/product.kernel)
 weft_embed(weft wf_fused_simd codegen/kernels/simd_common.kernel codegen/kernels/simd.kernel)
 weft_embed(weft wf_fused_simd_main codegen/kernels/simd_main.kernel)

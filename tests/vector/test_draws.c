@@ -97,6 +97,28 @@ static void each_distribution_follows_from_the_generator(void **state) {
     }
 }
 
+/* A CPU draws consecutive numbers in batches, and those at stored indices one by one. */
+static void numbers_do_not_depend_on_how_their_index_is_given(void **state) {
+    (void)state;
+    enum { LONG = 20011 };
+    static int64_t places[LONG];
+    for (int64_t start = -3; start <= 2; start++) {
+        for (int64_t k = 0; k < LONG; k++)
+            places[k] = start + k;
+        weft_vec *stored = own(weft_vec_from(test_context, WEFT_I64, LONG, places));
+        weft_vec *misses = own(weft_scalar(test_context, WEFT_F64, 0));
+        for (int k = 0; k < 4; k++) {
+            weft_vec *at[] = {stored, weft_add(first(LONG), start)};
+            weft_type type = k % 2 ? WEFT_F32 : WEFT_F64;
+            for (int way = 0; way < 2; way++)
+                at[way] = k < 2 ? weft_random_uniform(at[way], seed, type)
+                                : weft_random_normal(at[way], seed, type);
+            assert_ok(weft_assign(misses, weft_add(misses, weft_sum(weft_ne(at[0], at[1])))));
+        }
+        assert_near(value_of(misses), 0, 0);
+    }
+}
+
 static void kept_numbers_take_no_memory(void **state) {
     (void)state;
     weft_vec *x = own(weft_keep(weft_random(test_context, WEFT_F64, N, seed)));
@@ -141,6 +163,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         vector_test(the_generator_gives_its_published_vectors),
         vector_test(each_distribution_follows_from_the_generator),
+        vector_test(numbers_do_not_depend_on_how_their_index_is_given),
         vector_test(kept_numbers_take_no_memory),
         vector_test(a_replay_draws_with_the_seed_as_it_is_then),
         vector_test(mistakes_are_named),

@@ -15,6 +15,7 @@ from ._terms import choose, elementwise, type_of
 from ._types import (
     BOOL,
     CODES,
+    INT64,
     UINT64,
     DType,
     Number,
@@ -102,6 +103,8 @@ def arange(
         check_number(number, wanted)
     if (first, by) == (0, 1):
         return _sequence(home, wanted, length, 0, 1)
+    if length and by == 1 and wanted == INT64:  # a CPU draws batches for this form of index
+        return _sequence(home, wanted, length, 0, 1) + first
     wrapped = _sequence(home, UINT64, length, first % (1 << 64), by % (1 << 64))
     return wrapped.astype(wanted)
 

@@ -136,6 +136,7 @@ static void list_uniforms(const wf_emitter *e) {
                            weft_type_name(e->program->slots[step->slots[k]].type),
                            wf_result_letter(k), wf_emit_number(e, i));
     }
+    wf_emit_batch_fields(e);
     wf_text_append(e->text, "\n");
 }
 
@@ -257,6 +258,7 @@ weft_status wf_emit_kernel(const wf_emitter *emitter) {
     if (e->program->consumer)
         return write_consumer(e);
     wf_text_append(e->text, element_text(e));
+    wf_emit_batches(e);
     if (e->phase != WF_ONLY_PHASE)
         wf_distributed_emit(e->text, e->phase, producer_end(e));
     if (e->producer)

@@ -29,6 +29,17 @@ void wf_emit_operator(wf_text *text, const wf_operator *user, int number);
  */
 int wf_emit_number(const wf_emitter *emitter, int step);
 
+enum { WF_NAME_BYTES = 48 };
+
+/* How the loop spells what is in a step's slot `k`. */
+void wf_emit_name(const wf_emitter *emitter, int step, int k, char name[static WF_NAME_BYTES]);
+
+/* Random numbers that a CPU draws in batches: the fields for WEFT_UNIFORMS, the text that fills
+ * them, and a step's value if it is one of them. */
+void wf_emit_batch_fields(const wf_emitter *emitter);
+void wf_emit_batches(const wf_emitter *emitter);
+bool wf_emit_batched(const wf_emitter *emitter, int step);
+
 /* What the names of a step's results start with. */
 static inline char wf_result_letter(int k) {
     return "vwxyzqrs"[k];

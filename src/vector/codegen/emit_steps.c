@@ -118,6 +118,10 @@ static void name_operand(const wf_emitter *e, int i, int k, place where, char na
         snprintf(name, 48, "in->a%d", argument);
 }
 
+void wf_emit_name(const wf_emitter *emitter, int step, int k, char name[static WF_NAME_BYTES]) {
+    name_operand(emitter, step, k, IN_LOOP, name);
+}
+
 static operands operands_of(const wf_emitter *e, int i, place where) {
     const wf_step *step = &e->program->steps[i];
     operands given = {.count = step->count - step->result_count,
@@ -247,7 +251,7 @@ static void write_value(const wf_emitter *e, int i, place where) {
               step->op == WF_SHIFTED ? "inside || WEFT_WITHIN($0, $1, $2) ? $0 + $1 : 0"
                                      : "inside || WEFT_WITHIN($0, $1, $2)",
               &given);
-    else
+    else if (!wf_emit_batched(e, i))
         spell_op(e->text, step->op, &given);
 }
 
