@@ -83,6 +83,7 @@ def test_statistics_stay_on_the_device(random):
         ((1, 1.3, 0.1), None),
         ((0.1, 9, 0.7), "f4"),
         ((2.5,), None),
+        ((0, 1, np.inf), None),
     ],
 )
 def test_arange_is_numpys(given, dtype):
@@ -97,6 +98,17 @@ def test_arange_takes_a_type_after_a_size_and_refuses_what_does_not_fit():
         weft.arange(100, 200, 30, "i1")
     with pytest.raises(ValueError, match="step"):
         weft.arange(0, 3, 0)
+
+
+def test_where_stays_on_the_device_and_its_indices_select():
+    x = weft.asvector(np.float32([1, -2, 3]))
+    chosen = np.where(x > 0, x, np.zeros(3, "f4"))
+    assert isinstance(chosen, weft.Vector) and chosen.dtype == "f4" and list(chosen) == [1, 0, 3]
+    assert list(np.where(x > 0, "up", "down")) == ["up", "down", "up"]
+    assert list(np.where(x > 0, x, [7])) == [1, 7, 3]
+    assert list(x[np.where(x > 0)]) == [1, 3]
+    x[np.nonzero(x < 0)] = 5
+    assert list(np.flip(x)) == [3, 5, 1]
 
 
 def test_out_is_written_in_place():

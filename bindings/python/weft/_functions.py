@@ -11,6 +11,7 @@ from ._base import check_shape
 from ._context import Context, Memory, context_or_default
 from ._errors import InvalidError
 from ._library import c_count, lib
+from ._numpy_functions import implements
 from ._terms import choose, elementwise, type_of
 from ._types import (
     BOOL,
@@ -94,8 +95,10 @@ def arange(
     wanted = counting(element_type((np.int64 if is_whole else float) if dtype is None else dtype))
     if wanted.kind == "c":
         return arange(first, end, by, real_type(wanted), context=context).astype(wanted)
-    count = -((first - end) // by) if is_whole else math.ceil((end - first) / by)
+    count = -((first - end) // by) if is_whole else _count_steps(end - first, by)
     length, home = c_count("size", max(count, 0)), context_or_default(context)
+    if wanted.kind == "f" and length <= 1:
+        return full(length, first, wanted, context=home)
     if wanted.kind == "f":  # NumPy steps by the difference of the first two, once they are rounded
         return _sequence(home, wanted, length, first, wanted.type(first + by) - wanted.type(first))
     first, by = int(first), int(first + by) - int(first)
@@ -107,6 +110,13 @@ def arange(
         return _sequence(home, wanted, length, 0, 1) + first
     wrapped = _sequence(home, UINT64, length, first % (1 << 64), by % (1 << 64))
     return wrapped.astype(wanted)
+
+
+def _count_steps(span: float, step: float) -> int:
+    steps = span / step
+    if not math.isfinite(steps):
+        raise InvalidError(f"a range of {span} in steps of {step} has no length")
+    return max(math.ceil(steps), int(span != 0 and (span > 0) == (step > 0)))
 
 
 def _plain_number(number: Any) -> Any:
@@ -170,6 +180,15 @@ def where(condition: Operand, a: Operand, b: Operand) -> Vector:
     """`a` where the condition is not zero, and `b` elsewhere."""
     choice, *values = terms = terms_of(condition, a, b)
     return choose(asvector(choice, BOOL, context=context_of(terms)), values, type_of(values))
+
+
+@implements(np.where)
+def _numpy_where(condition: Any, *values: Any) -> Any:
+    """NumPy finds indices, and takes what a vector cannot hold or broadcast, such as strings."""
+    try:
+        return where(condition, *values) if len(values) == 2 else NotImplemented
+    except (TypeError, OverflowError, InvalidError):
+        return NotImplemented
 
 
 def fma(a: Operand, b: Operand, c: Operand, /) -> Vector:
