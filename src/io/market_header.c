@@ -174,6 +174,16 @@ static weft_status check_amgx(char *line) {
     return WEFT_OK;
 }
 
+static void keep_comment(wf_lines *lines, const char *text) {
+    text += strspn(text, "%#-= \t\r");
+    size_t length = (size_t)(lines->next - text);
+    if (length <= 1)
+        return;
+    length = length < WF_COMMENT_BYTES ? length : 0;
+    memcpy(lines->comment, text, length);
+    lines->comment[length] = '\0';
+}
+
 /* Moves to the next line that is no comment, or is the banner if `to_banner`. *text is its first
  * word, or NULL at the end of the file. */
 static weft_status skip_comments(wf_lines *lines, bool to_banner, char **text) {
@@ -183,6 +193,7 @@ static weft_status skip_comments(wf_lines *lines, bool to_banner, char **text) {
         if (!*text || !wf_ends_line(*text) || (to_banner && banner_words(*text)))
             return WEFT_OK;
         WF_TRY(check_amgx(*text));
+        keep_comment(lines, *text);
     }
 }
 

@@ -52,6 +52,27 @@ def test_triplets_as_people_save_them(text):
     same(matrix(saved(text)), [[0, 1.5, 0], [-20, 0, 0]])
 
 
+@pytest.mark.parametrize(
+    "how",
+    [
+        {"header": "col,row,value", "delimiter": ","},
+        {"header": "col,row,value", "delimiter": ",", "comments": "#"},
+        {"header": "stiffness\nj i v"},
+        {"header": "Column, Row, Stiffness", "comments": "%"},
+    ],
+)
+def test_names_in_a_comment_give_the_order(how):
+    entries = scipy.sparse.coo_matrix(A)
+    np.savetxt("a.txt", np.c_[entries.col, entries.row, entries.data], **how)
+    same(matrix("a.txt"), A)
+    np.savetxt("a.txt", np.c_[entries.row, entries.col, entries.data], header="columns before rows")
+    same(matrix("a.txt"), A)
+
+
+def test_a_table_of_r_with_its_row_names():
+    same(matrix(saved('"j" "i" "x"\n"1" 1 1 4.5\n"2" 2 1 -1\n')), np.array([[4.5, -1]]))
+
+
 def test_indices_with_exponents():
     got = matrix(saved("1e+05 1 2\n1 1.2345670e+06 3\n" + "1 1 0\n" * 15000))
     assert got.shape == (100000, 1234567)

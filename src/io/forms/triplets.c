@@ -30,29 +30,54 @@ static bool starts_with(wf_cell name, const char *start) {
     return name.length >= length && wf_cell_is((wf_cell){name.text, length}, start);
 }
 
+static bool names_values(wf_cell name) {
+    return wf_cell_is(name, "data") || starts_with(name, "val");
+}
+
+/* In place of a heading, the last comment gives names if it has one for each column. Three words
+ * with blanks between them may be prose, unless one is short or names the values. */
+static void find_names(const reading *r, wf_cells *names) {
+    char *comment = r->table.lines->comment;
+    wf_table_names(&r->table, names);
+    if (names->count > 0 && names->items[0].length > 1 && *names->items[0].text == '#')
+        names->items[0] = (wf_cell){names->items[0].text + 1, names->items[0].length - 1};
+    if (r->table.heading.data || !*comment)
+        return;
+    const char *mark = strpbrk(comment, ",;");
+    wf_cells_split(comment, *(mark ? mark : " "), names);
+    bool is_list = mark != NULL;
+    for (int k = 0; k < names->count; k++)
+        is_list |= names->items[k].length == 1 || names_values(names->items[k]);
+    names->count = is_list && names->count == r->width ? names->count : 0;
+}
+
 /* Names that tell the row from the column give the order, and let other columns be. The value's
  * column is the one with such a name, or else the only other that has a name. */
 static bool follow_names(reading *r) {
     wf_cells names;
-    wf_table_names(&r->table, &names);
+    find_names(r, &names);
     int found[FIELDS + 1] = {0}, counts[FIELDS + 1] = {0};
     for (int k = 0; k < names.count; k++) {
         wf_cell name = names.items[k];
-        int field = wf_cell_is(name, "i") || starts_with(name, "row")      ? ROW
-                    : wf_cell_is(name, "j") || starts_with(name, "col")    ? COL
-                    : wf_cell_is(name, "data") || starts_with(name, "val") ? VALUE
-                                                                           : FIELDS;
+        int field = wf_cell_is(name, "i") || starts_with(name, "row")   ? ROW
+                    : wf_cell_is(name, "j") || starts_with(name, "col") ? COL
+                    : names_values(name)                                ? VALUE
+                                                                        : FIELDS;
         found[field] = name.length > 0 ? k : found[field];
         counts[field] += name.length > 0;
     }
     int value = counts[VALUE] > 0 ? VALUE : FIELDS;
-    bool fits = names.count == r->width || (r->table.separator != ' ' && names.count > r->width);
+    /* R's write.table has no name above its first column, which numbers the lines. */
+    int shift = r->table.separator == ' ' && names.count == FIELDS && r->width == FIELDS + 1 &&
+                *wf_skip_blanks(r->table.row) == '"';
+    bool fits =
+        names.count + shift == r->width || (r->table.separator != ' ' && names.count > r->width);
     if (!fits || counts[ROW] != 1 || counts[COL] != 1 || counts[value] != 1)
         return false;
     r->named_width = names.count;
-    r->columns[ROW] = found[ROW];
-    r->columns[COL] = found[COL];
-    r->columns[VALUE] = found[value];
+    r->columns[ROW] = found[ROW] + shift;
+    r->columns[COL] = found[COL] + shift;
+    r->columns[VALUE] = found[value] + shift;
     return true;
 }
 
