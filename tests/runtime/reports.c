@@ -1,4 +1,4 @@
-/* printf and assert in tasks. */
+/* printf and assert in tasks, and the types that atomics refuse. `weft check` has the rest. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -133,12 +133,22 @@ static void a_place_without_a_log_is_named(void **state) {
 
 #define reports_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
+static void atomics_refuse_other_types(void **state) {
+    (void)state;
+    const char *sources[] = {"WEFT_TASK(t, (WEFT_GLOBAL float *, x)) { weft_atomic_max(x, 1); }",
+                             "WEFT_TASK(t, (WEFT_GLOBAL int16_t *, x)) { weft_atomic_add(x, 1); }"};
+    for (int k = 0; k < 2; k++)
+        assert_not_made(weft_module_compile(test_context, sources[k], "wrong.kernel"),
+                        WEFT_COMPILE_ERROR, k ? "atomic" : "atomics take integers of 32 or 64");
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         reports_test(printf_formats_as_c_does),
         reports_test(every_line_arrives_until_the_log_is_full),
         reports_test(a_failed_assert_ends_its_task_and_fails_one_wait),
         reports_test(maps_and_replays_report_too),
+        cmocka_unit_test(atomics_refuse_other_types),
         cmocka_unit_test(a_place_without_a_log_is_named),
     };
     return run_on_device(argc, argv, tests);
