@@ -109,6 +109,10 @@ def test_where_stays_on_the_device_and_its_indices_select():
     assert list(x[np.where(x > 0)]) == [1, 3]
     x[np.nonzero(x < 0)] = 5
     assert list(np.flip(x)) == [3, 5, 1]
+    x[[0, 2], None] = [[6], [7]]
+    x[None, 1] = 8
+    x[::2, None] += 1
+    assert list(x) == [7, 8, 8]
 
 
 def test_out_is_written_in_place():

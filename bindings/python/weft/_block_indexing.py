@@ -46,7 +46,7 @@ def get_part(block: V, key: Any) -> V:
 
 def set_part(block: VectorBase, key: Any, value: Any) -> None:
     if not block._columns:
-        return assign(_with_new_axis(block, key), value)
+        return _set_with_new_axis(block, key, value)
     if _is_mask(block, key) and np.ndim(value) == 0:
         return assign_where(block, term_of(key, type(block), block._context), value)  # type: ignore[arg-type]
     rows, columns = _pair(key)
@@ -71,6 +71,14 @@ def _with_new_axis(vector: V, key: Any) -> V:
     if len(others) == len(parts):
         return chosen
     return chosen.reshape((-1,) if not chosen.ndim else (1, -1) if parts[0] is None else (-1, 1))
+
+
+def _set_with_new_axis(vector: VectorBase, key: Any, value: Any) -> None:
+    """Indices and masks select a copy, so the values go back through set_item."""
+    chosen = _with_new_axis(vector, key).copy()
+    assign(chosen, value)
+    index = next((part for part in (key or ()) if part is not None), _ALL)
+    set_item(vector, index, get_item(chosen.ravel(), 0) if _is_index(index) else chosen.ravel())
 
 
 def _pair(key: Any) -> tuple[Any, Any]:

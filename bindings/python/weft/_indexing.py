@@ -24,7 +24,6 @@ from ._types import (
 
 
 def get_item(vector: V, key: Any) -> V:
-    key = _unwrapped(key)
     if isinstance(key, slice | EllipsisType):
         return _view(vector, key)
     if _selects(key):
@@ -33,7 +32,6 @@ def get_item(vector: V, key: Any) -> V:
 
 
 def set_item(vector: VectorBase, key: Any, value: Any) -> None:
-    key = _unwrapped(key)
     if isinstance(key, slice | EllipsisType):
         assign(_view(vector, key), value)
     elif not _selects(key) or _is_one_index(key):
@@ -220,11 +218,6 @@ def _check_index(vector: VectorBase, index: int) -> None:
 def _check_mask(vector: VectorBase, mask: VectorBase) -> None:
     if mask.shape != vector.shape:
         raise IndexError(f"a mask of shape {mask.shape} does not fit shape {vector.shape}")
-
-
-def _unwrapped(key: Any) -> Any:
-    """np.where and np.nonzero give their indices in a tuple."""
-    return key[0] if isinstance(key, tuple) and len(key) == 1 else key
 
 
 def _selects(key: object) -> bool:
