@@ -124,6 +124,16 @@ def test_a_callback_gets_each_iterate(solve, A, x):
     assert_allclose(last, seen[-1], atol=1e-13)
 
 
+@pytest.mark.parametrize("steps", [1, 4])
+def test_cg_that_is_cut_short_gives_its_last_iterate(steps):
+    A, b = scipy.sparse.diags([-1.0, 2, -1], [-1, 0, 1], (50, 50)), np.ones(50)
+    *_, expected = krylov_iterates(A.toarray(), b, steps, A.toarray())
+    assert np.linalg.norm(b - A @ expected) > np.linalg.norm(b)
+    x, info = cg(A, b, maxiter=steps)
+    assert info == steps
+    assert_allclose(x, expected, rtol=1e-10)
+
+
 @pytest.mark.parametrize("error", [StopIteration, KeyError])
 def test_a_callbacks_exception_reaches_the_caller(error):
     def callback(x):

@@ -60,6 +60,7 @@ class System:
         self.M = M if M is None or isinstance(M, str) else self._map(M)
         self.b = self._vector(b)
         self.start = self._start(x0)
+        self.report_every = 1
 
     def for_caller(self, x: Vector | None) -> Any:
         """In the kind of array that b came in. None is zero."""
@@ -82,6 +83,7 @@ class System:
             atol=self.atol,
             restart=restart,
             monitor=monitor if report else None,
+            monitor_every=self.report_every,
             context=self._context,
         )
         this = weakref.proxy(solver)  # a cycle would hold device memory until a collection

@@ -25,6 +25,7 @@ from ._options import MethodName
 from ._result import Result
 from ._scipy_direct import Factors
 from ._scipy_iterative import Report, System
+from ._solve import Solver
 from ._vector import Vector
 
 __all__ = ["bicgstab", "cg", "factorized", "gmres", "minres", "spsolve"]
@@ -51,7 +52,10 @@ def cg(
     Returns x and `info`, which is 0 once |b - A x| <= max(rtol |b|, atol), and else `maxiter`. That
     is 10 times the rows by default. `x0` may be "Mb". callback(xk) follows each iteration.
     """
-    return _solve("cg", System(A, b, x0, M, rtol, atol), maxiter, callback)
+    system = System(A, b, x0, M, rtol, atol)
+    if maxiter is None or maxiter <= 0:
+        return _solve("cg", system, maxiter, callback)
+    return _solve_truncated(system, _count(maxiter, 0), callback)
 
 
 def bicgstab(
@@ -190,6 +194,25 @@ def _solve(
     result = system.solve(method, steps, _iterates_to(callback, system))
     failure = _BREAKDOWN if method == "bicgstab" and result.reason == "breakdown" else steps
     return system.for_caller(result.x), 0 if _has_converged(system, result) else failure
+
+
+def _solve_truncated(system: System, steps: int, callback: Callback | None) -> tuple[Any, int]:
+    """CG's last iterate has the least error in A's norm, even while its residual is above the
+    start's. Programs that cut CG short, as Newton-CG does, would stall on the start."""
+    tell, last = _iterates_to(callback, system), None
+    system.report_every = 1 if callback else min(steps, 1 << 62)
+
+    def report(solver: Solver, residual: float) -> None:
+        nonlocal last
+        last = solver.iterate()
+        if tell:
+            tell(solver, residual)
+
+    result = system.solve("cg", steps, report)
+    if _has_converged(system, result):
+        return system.for_caller(result.x), 0
+    is_cut_short = result.method == "cg" and result.iterations == steps and last is not None
+    return system.for_caller(last if is_cut_short else result.x), steps
 
 
 def _solve_by_cycles(
