@@ -45,8 +45,8 @@ target_include_directories(bench_common PUBLIC .)
 target_link_libraries(bench_common PUBLIC weft::weft OpenMP::OpenMP_C Threads::Threads m
                       PRIVATE PkgConfig::BENCH_HWLOC)
 
-add_executable(weft-bench-sparse sparse/cg.c sparse/cg_calls.c sparse/cg_reference.c sparse/formats.c
-               sparse/main.c sparse/peak.c sparse/peer_openmp.c sparse/peers.c sparse/problem.c
+add_executable(weft-bench-sparse sparse/cg.c sparse/cg_calls.c sparse/cg_reference.c sparse/complex.c
+               sparse/formats.c sparse/main.c sparse/peak.c sparse/peer_openmp.c sparse/peers.c sparse/problem.c
                sparse/product.c sparse/ready.c sparse/solve.c sparse/update.c sparse/waits.c)
 target_link_libraries(weft-bench-sparse PRIVATE bench_common)
 

@@ -17,7 +17,7 @@ size_t packed_indices(const packed *matrix) {
 }
 
 size_t packed_values(const packed *matrix) {
-    return packed_indices(matrix) * (size_t)(matrix->block * matrix->block);
+    return packed_indices(matrix) * (size_t)(matrix->block * matrix->block) << matrix->is_complex;
 }
 
 void packed_release(packed *matrix) {
@@ -25,6 +25,28 @@ void packed_release(packed *matrix) {
     free(matrix->col);
     free(matrix->values);
     *matrix = (packed){0};
+}
+
+weft_status pack_parts(packer pack, const problem *task, packed *out) {
+    TRY(pack(task, out));
+    if (!task->imaginary)
+        return WEFT_OK;
+    problem other = *task;
+    other.csr = task->imaginary;
+    packed imaginary = {0};
+    TRY(pack(&other, &imaginary));
+    int64_t count = (int64_t)packed_values(out);
+    double *both = host_alloc(doubles(2 * count));
+#pragma omp parallel for
+    for (int64_t k = 0; k < count; k++) {
+        both[2 * k] = out->values[k];
+        both[2 * k + 1] = imaginary.values[k];
+    }
+    packed_release(&imaginary);
+    free(out->values);
+    out->values = both;
+    out->is_complex = true;
+    return WEFT_OK;
 }
 
 static int64_t count_indices(const weft_csr *csr, int64_t groups, int32_t block, group_sizer size) {

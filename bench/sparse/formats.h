@@ -10,7 +10,8 @@ enum { SELL_SLICE = 32 };
 /* Groups of rows (one row, a slice or a block row), each with a range of `col`. */
 typedef struct packed {
     int32_t groups;
-    int32_t block; /* each index in `col` stands for block x block values */
+    int32_t block;   /* each index in `col` stands for block x block values */
+    bool is_complex; /* each value is two doubles */
     int32_t *start;
     int32_t *col;
     double *values;
@@ -29,8 +30,11 @@ weft_status pack_sell(const problem *task, packed *out);
 /* Square blocks, row by row inside, of the size that takes the fewest bytes. */
 weft_status pack_bsr(const problem *task, packed *out);
 
+/* Packs both parts of a complex problem, and any other as `pack` does. */
+weft_status pack_parts(packer pack, const problem *task, packed *out);
+
 size_t packed_indices(const packed *matrix);
-size_t packed_values(const packed *matrix);
+size_t packed_values(const packed *matrix); /* in doubles */
 void packed_release(packed *matrix);
 
 #endif

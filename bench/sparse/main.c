@@ -11,13 +11,22 @@
 
 static const char usage[] =
     "usage: weft-bench-sparse [--device D] [--json FILE] [--only "
-    "product|cg|update|ready|solve|waits]...\n"
+    "product|cg|update|ready|solve|waits|complex]...\n"
     "                         [--no-peers] [--layout NAME]... [--large] [MATRIX|FOLDER]...\n"
     "--large, or no MATRIX, takes the six generated matrices at sizes past the device's caches.\n";
 
-enum { PART_PRODUCT, PART_CG, PART_UPDATE, PART_READY, PART_SOLVE, PART_WAITS, PART_COUNT };
-static const char *const part_names[PART_COUNT] = {"product", "cg",    "update",
-                                                   "ready",   "solve", "waits"};
+enum {
+    PART_PRODUCT,
+    PART_CG,
+    PART_UPDATE,
+    PART_READY,
+    PART_SOLVE,
+    PART_WAITS,
+    PART_COMPLEX,
+    PART_COUNT
+};
+static const char *const part_names[PART_COUNT] = {"product", "cg",    "update", "ready",
+                                                   "solve",   "waits", "complex"};
 
 static const char *const large_on_host[] = {"poisson7:128", "stencil27:96", "fem3:48",
                                             "mesh:500000",  "uniform:19",   "rmat:19"};
@@ -28,7 +37,7 @@ enum { MOST_LAYOUTS = 16 };
 
 typedef struct request {
     session run;
-    unsigned parts; /* a bit for each; the product is always timed, as the others build on it */
+    unsigned parts; /* a bit for each; the real ones build on the product, and time it too */
     bool large;
     int layout_count;
     const char *layouts[MOST_LAYOUTS];
@@ -53,6 +62,10 @@ static void introduce(session *run, const problem *task) {
 
 static void run_parts(request *asked, weft_context *context, const problem *task, waits *measured) {
     session *run = &asked->run;
+    if (asked->parts >> PART_COMPLEX & 1)
+        bench_complex(run, context, task, asked->layouts, asked->layout_count);
+    if (asked->parts == 1U << PART_COMPLEX)
+        return;
     race products = {.on_host = run->on_host};
     for (int i = 0; i < asked->layout_count; i++) {
         contender *product = enter_weft_product(&products, context, task, asked->layouts[i], false);

@@ -38,4 +38,8 @@ void waits_warm_start(waits *measured, contender *product);
 void waits_publish(const waits *measured, session *run, const problem *task, const race *products);
 void waits_end(waits *measured);
 
+/* Products of complex matrices that are made from the real one. */
+void bench_complex(session *run, weft_context *context, const problem *task,
+                   const char *const *layouts, int layout_count);
+
 #endif

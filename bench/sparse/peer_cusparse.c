@@ -9,12 +9,13 @@
 
 #define CUSPARSE(call) cusparse_status(call, #call)
 
-static const double one = 1;
-static const double zero = 0;
+/* Real or complex. */
+static _Alignas(16) const double one[2] = {1, 0}, zero[2] = {0, 0};
 
 /* Each variant has its own descriptor and buffer, since preprocessing ties the two together. */
 typedef struct cusparse_product {
     cusparseSpMVAlg_t algorithm;
+    cudaDataType type;
     cusparseSpMatDescr_t matrix;
     cusparseDnVecDescr_t x, y;
     void *start, *col, *values, *buffer;
@@ -51,36 +52,37 @@ static weft_status describe(cusparse_product *self, const weft_csr *shape, const
         return CUSPARSE(cusparseCreateSlicedEll(
             &self->matrix, shape->rows, shape->cols, shape->entries, indices, SELL_SLICE,
             self->start, self->col, self->values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-            CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
+            CUSPARSE_INDEX_BASE_ZERO, self->type));
     if (from->block > 1)
         return CUSPARSE(cusparseCreateBsr(
             &self->matrix, from->groups, shape->cols / from->block, indices, from->block,
             from->block, self->start, self->col, self->values, CUSPARSE_INDEX_32I,
-            CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F, CUSPARSE_ORDER_ROW));
+            CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, self->type, CUSPARSE_ORDER_ROW));
     return CUSPARSE(cusparseCreateCsr(&self->matrix, shape->rows, shape->cols, indices, self->start,
                                       self->col, self->values, CUSPARSE_INDEX_32I,
-                                      CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
+                                      CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, self->type));
 }
 
 static weft_status prepare(const weft_csr *shape, const packed *matrix, int method, double *x,
                            double *y, void **handle) {
-    cusparse_product blank = {.algorithm = (cusparseSpMVAlg_t)method};
+    cusparse_product blank = {.algorithm = (cusparseSpMVAlg_t)method,
+                              .type = matrix->is_complex ? CUDA_C_64F : CUDA_R_64F};
     cusparse_product *self = *handle = host_clone(&blank, sizeof blank);
     TRY(open_library());
     TRY(upload(self, matrix));
     TRY(describe(self, shape, matrix));
-    TRY(CUSPARSE(cusparseCreateDnVec(&self->x, shape->cols, x, CUDA_R_64F)));
-    TRY(CUSPARSE(cusparseCreateDnVec(&self->y, shape->rows, y, CUDA_R_64F)));
+    TRY(CUSPARSE(cusparseCreateDnVec(&self->x, shape->cols, x, self->type)));
+    TRY(CUSPARSE(cusparseCreateDnVec(&self->y, shape->rows, y, self->type)));
     size_t bytes = 0;
-    TRY(CUSPARSE(cusparseSpMV_bufferSize(library, CUSPARSE_OPERATION_NON_TRANSPOSE, &one,
-                                         self->matrix, self->x, &zero, self->y, CUDA_R_64F,
+    TRY(CUSPARSE(cusparseSpMV_bufferSize(library, CUSPARSE_OPERATION_NON_TRANSPOSE, one,
+                                         self->matrix, self->x, zero, self->y, self->type,
                                          self->algorithm, &bytes)));
     self->buffer = cuda_platform.alloc(bytes);
     TRY(status_of(self->buffer));
     if (method != CUSPARSE_SPMV_CSR_ALG1 && method != CUSPARSE_SPMV_CSR_ALG2)
         return WEFT_OK;
-    return CUSPARSE(cusparseSpMV_preprocess(library, CUSPARSE_OPERATION_NON_TRANSPOSE, &one,
-                                            self->matrix, self->x, &zero, self->y, CUDA_R_64F,
+    return CUSPARSE(cusparseSpMV_preprocess(library, CUSPARSE_OPERATION_NON_TRANSPOSE, one,
+                                            self->matrix, self->x, zero, self->y, self->type,
                                             self->algorithm, self->buffer));
 }
 
@@ -88,8 +90,8 @@ static weft_status multiply(void *handle, double *x, double *y) {
     cusparse_product *self = handle;
     TRY(CUSPARSE(cusparseDnVecSetValues(self->x, x)));
     TRY(CUSPARSE(cusparseDnVecSetValues(self->y, y)));
-    return CUSPARSE(cusparseSpMV(library, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, self->matrix,
-                                 self->x, &zero, self->y, CUDA_R_64F, self->algorithm,
+    return CUSPARSE(cusparseSpMV(library, CUSPARSE_OPERATION_NON_TRANSPOSE, one, self->matrix,
+                                 self->x, zero, self->y, self->type, self->algorithm,
                                  self->buffer));
 }
 

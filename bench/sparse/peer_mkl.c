@@ -15,6 +15,7 @@ enum { EXPECTED_PRODUCTS = 1000000 };
 typedef struct mkl_product {
     sparse_matrix_t matrix;
     struct matrix_descr kind;
+    bool is_complex;
 } mkl_product;
 
 static weft_status mkl_status(sparse_status_t status, const char *call) {
@@ -24,7 +25,19 @@ static weft_status mkl_status(sparse_status_t status, const char *call) {
                      "status %d from %s", (int)status, call);
 }
 
+static weft_status create_complex(sparse_matrix_t *made, int cols, const packed *from) {
+    MKL_Complex16 *values = (MKL_Complex16 *)from->values;
+    if (from->block == 1)
+        return MKL(mkl_sparse_z_create_csr(made, SPARSE_INDEX_BASE_ZERO, from->groups, cols,
+                                           from->start, from->start + 1, from->col, values));
+    return MKL(mkl_sparse_z_create_bsr(made, SPARSE_INDEX_BASE_ZERO, SPARSE_LAYOUT_ROW_MAJOR,
+                                       from->groups, cols / from->block, from->block, from->start,
+                                       from->start + 1, from->col, values));
+}
+
 static weft_status create(sparse_matrix_t *made, int cols, const packed *from) {
+    if (from->is_complex)
+        return create_complex(made, cols, from);
     if (from->block == 1)
         return MKL(mkl_sparse_d_create_csr(made, SPARSE_INDEX_BASE_ZERO, from->groups, cols,
                                            from->start, from->start + 1, from->col, from->values));
@@ -37,7 +50,8 @@ static weft_status prepare(const weft_csr *shape, const packed *matrix, int meth
                            double *y, void **handle) {
     (void)x, (void)y;
     mkl_product blank = {
-        .kind = {(sparse_matrix_type_t)method, SPARSE_FILL_MODE_UPPER, SPARSE_DIAG_NON_UNIT}};
+        .kind = {(sparse_matrix_type_t)method, SPARSE_FILL_MODE_UPPER, SPARSE_DIAG_NON_UNIT},
+        .is_complex = matrix->is_complex};
     mkl_product *self = *handle = host_clone(&blank, sizeof blank);
     TRY(create(&self->matrix, (int)shape->cols, matrix));
     TRY(MKL(mkl_sparse_set_mv_hint(self->matrix, SPARSE_OPERATION_NON_TRANSPOSE, self->kind,
@@ -47,6 +61,10 @@ static weft_status prepare(const weft_csr *shape, const packed *matrix, int meth
 
 static weft_status multiply(void *handle, double *x, double *y) {
     mkl_product *self = handle;
+    if (self->is_complex)
+        return MKL(mkl_sparse_z_mv(SPARSE_OPERATION_NON_TRANSPOSE, (MKL_Complex16){1, 0},
+                                   self->matrix, self->kind, (MKL_Complex16 *)x,
+                                   (MKL_Complex16){0, 0}, (MKL_Complex16 *)y));
     return MKL(
         mkl_sparse_d_mv(SPARSE_OPERATION_NON_TRANSPOSE, 1, self->matrix, self->kind, x, 0, y));
 }

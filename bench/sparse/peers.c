@@ -12,7 +12,7 @@ static weft_status run_products(void *state, int64_t count) {
 
 static weft_status check_product(void *state) {
     peer_product *self = state;
-    TRY(platform_poison(self->on, self->y, self->task->csr->rows));
+    TRY(platform_poison(self->on, self->y, self->task->product.count));
     TRY(run_products(self, 1));
     return platform_expect(self->on, &self->task->product, self->y);
 }
@@ -33,13 +33,14 @@ static weft_status prepare_product(peer_product *self, const peer_variant *varia
                                    double *seconds) {
     const weft_csr *csr = self->task->csr;
     double start = seconds_now();
-    TRY(variant->pack(self->task, &self->matrix));
+    TRY(pack_parts(variant->pack, self->task, &self->matrix));
     *seconds = variant->pack == pack_csr ? 0 : seconds_now() - start;
 
-    self->x = platform_upload(self->on, self->task->x, doubles(csr->cols));
-    self->y = self->on->alloc(doubles(csr->rows));
+    self->x =
+        platform_upload(self->on, self->task->x, doubles(problem_parts(self->task) * csr->cols));
+    self->y = self->on->alloc(doubles(self->task->product.count));
     TRY(status_of(self->x ? self->y : NULL));
-    TRY(platform_poison(self->on, self->y, csr->rows));
+    TRY(platform_poison(self->on, self->y, self->task->product.count));
 
     start = seconds_now();
     TRY(self->peer->prepare(csr, &self->matrix, variant->method, self->x, self->y, &self->handle));
@@ -66,7 +67,8 @@ void enter_rival_products(race *field, const session *run, const problem *task) 
 #ifdef BENCH_MKL
         enter_peer_products(field, &mkl_peer, run->peers, task);
 #endif
-        enter_peer_products(field, &openmp_peer, run->peers, task);
+        if (!task->imaginary)
+            enter_peer_products(field, &openmp_peer, run->peers, task);
         return;
     }
 #ifdef BENCH_CUDA

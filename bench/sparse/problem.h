@@ -9,6 +9,8 @@ typedef struct problem {
     bool generated;
     double load_seconds;
     weft_csr *csr;
+    weft_csr
+        *imaginary; /* or NULL. With one, each element of x and of the product is two doubles */
     linear_system system; /* which holds `csr`, if the source names one; else zeros */
     bool symmetric;
     double *x;
@@ -18,6 +20,10 @@ typedef struct problem {
 /* Release the problem whatever this returns. */
 weft_status problem_load(problem *task, const char *source);
 void problem_release(problem *task);
+
+static inline int problem_parts(const problem *task) {
+    return task->imaginary ? 2 : 1;
+}
 
 /* A right-hand side: the system's own, or else the product. */
 const double *problem_b(const problem *task);

@@ -37,7 +37,8 @@ static const contender_calls product_calls = {run_weft_products, check_product, 
 void describe_weft_product(contender *entry, const weft_matrix_info *info) {
     snprintf(entry->layout, sizeof entry->layout, "%s", info->layout);
     entry->bytes_per_entry = (double)info->bytes / (double)info->entries;
-    entry->bytes = (double)info->bytes + (double)doubles(info->rows + info->cols);
+    entry->bytes = (double)info->bytes +
+                   (double)(info->rows + info->cols) * (double)weft_type_size(info->type);
 }
 
 static weft_status plan(contender *entry, bool values_change) {
@@ -49,7 +50,7 @@ static weft_status plan(contender *entry, bool values_change) {
                                    .values_change = values_change};
     threads_to_weft();
     double start = seconds_now();
-    self->matrix = weft_matrix_from_csr(self->context, csr, &options);
+    self->matrix = weft_matrix_from_parts(self->context, csr, self->task->imaginary, &options);
     TRY(status_of(self->matrix));
     TRY(weft_synchronize(self->context));
     entry->prepare_seconds = seconds_now() - start;
@@ -58,8 +59,8 @@ static weft_status plan(contender *entry, bool values_change) {
     TRY(weft_matrix_describe(self->matrix, &info));
     describe_weft_product(entry, &info);
 
-    self->x = weft_vec_from(self->context, WEFT_F64, csr->cols, self->task->x);
-    self->y = weft_vec_zeros(self->context, WEFT_F64, csr->rows);
+    self->x = weft_vec_from(self->context, info.type, csr->cols, self->task->x);
+    self->y = weft_vec_zeros(self->context, info.type, csr->rows);
     return status_of(self->x ? self->y : NULL);
 }
 
