@@ -448,8 +448,18 @@ weft_status wf_own_update(weft_matrix *matrix, weft_vec *values) {
     return status;
 }
 
+/* What follows the whole would not see it. */
+static weft_status refuse_part(const weft_matrix *part) {
+    weft_fail(WEFT_INVALID, "this is one part of a complex matrix: update the whole");
+    return part->split ? weft_space_fail(wf_split_parts(part->split)->rows) : WEFT_INVALID;
+}
+
 weft_status weft_matrix_update(weft_matrix *matrix, weft_vec *values) {
     WF_DEFAULT_FPENV;
+    if (matrix && matrix->whole) {
+        wf_vec_consume(values);
+        return refuse_part(matrix);
+    }
     if (wf_matrix_is_complex(matrix))
         return wf_complex_update(matrix, values);
     return matrix && matrix->split ? wf_split_update(matrix, values)
@@ -527,6 +537,8 @@ weft_status weft_matrix_update_from(weft_matrix *matrix, const void *values) {
     WF_DEFAULT_FPENV;
     if (!matrix)
         return wf_fail_null("the matrix");
+    if (matrix->whole)
+        return refuse_part(matrix);
     if (matrix->parts)
         return wf_complex_update_from(matrix, values);
     if (matrix->split)

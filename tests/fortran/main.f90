@@ -1,6 +1,7 @@
 ! test_fortran DEVICE
 program main
   use checks
+  use complex_numbers, only: test_complex_numbers
   use kernels, only: test_kernels
   use multigrid, only: test_multigrid
   use operators, only: test_operators
@@ -22,6 +23,7 @@ program main
   call test_strings(device)
   call test_vectors()
   call test_sorting()
+  call test_complex_numbers()
   call test_kernels()
   call test_solves()
   call test_operators()

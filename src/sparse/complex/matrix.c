@@ -178,8 +178,8 @@ static weft_status poison_both(const wf_complex_parts *parts) {
 static weft_status update_parts(weft_matrix *matrix, weft_vec *re, weft_vec *im) {
     const wf_complex_parts *parts = matrix->parts;
     if (parts->real->split) {
-        WF_TRY(weft_matrix_update(parts->real, re));
-        return weft_matrix_update(parts->imaginary, im) == WEFT_OK ? WEFT_OK : poison_both(parts);
+        WF_TRY(wf_split_update(parts->real, re));
+        return wf_split_update(parts->imaginary, im) == WEFT_OK ? WEFT_OK : poison_both(parts);
     }
     WF_TRY(wf_matrix_lock(matrix));
     weft_status status = wf_matrix_update_pair((weft_matrix *[]){parts->real, parts->imaginary},
@@ -222,9 +222,9 @@ static weft_vec *uploaded_plane(const weft_matrix *matrix, const void *plane, in
 static weft_status update_from_planes(weft_matrix *matrix, void *const planes[2], int64_t count) {
     const wf_complex_parts *parts = matrix->parts;
     if (parts->real->split) {
-        WF_TRY(weft_matrix_update_from(parts->real, planes[0]));
-        return weft_matrix_update_from(parts->imaginary, planes[1]) == WEFT_OK ? WEFT_OK
-                                                                               : poison_both(parts);
+        WF_TRY(wf_split_update_from(parts->real, planes[0]));
+        return wf_split_update_from(parts->imaginary, planes[1]) == WEFT_OK ? WEFT_OK
+                                                                            : poison_both(parts);
     }
     weft_vec *re = uploaded_plane(matrix, planes[0], count);
     weft_vec *im = uploaded_plane(matrix, planes[1], count);
@@ -237,8 +237,10 @@ static weft_status update_from_planes(weft_matrix *matrix, void *const planes[2]
 weft_status wf_complex_update_from(weft_matrix *matrix, const void *values) {
     weft_matrix *real = matrix->parts->real;
     int64_t count = wf_matrix_given(real);
-    if (!values && count > 0)
-        return weft_matrix_update_from(real, NULL); /* which refuses, and tells any other ranks */
+    if (!values && count > 0) {
+        weft_fail(WEFT_INVALID, "the new values are NULL");
+        return real->split ? weft_space_fail(wf_split_parts(real->split)->rows) : WEFT_INVALID;
+    }
     void *planes[2];
     for (int k = 0; k < 2; k++)
         planes[k] = wf_plane_of(values, matrix->given_type, count, k, real->type == WEFT_F32);
