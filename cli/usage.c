@@ -98,7 +98,7 @@ static void print_preconditioners(FILE *to) {
 static void print_shared_options(FILE *to) {
     fputs("  --device NAME      auto (the default: WEFT_DEVICE, else the fastest), host,\n"
           "                     cuda[:N], opencl[:N] or emu\n"
-          "  --type NAME        f64 (the default) or f32\n"
+          "  --type NAME        f64 (the default) or f32; of the parts, if a file is complex\n"
           "  --layout NAME      ",
           to);
     for (int k = 0; weft_layout_name(k); k++)

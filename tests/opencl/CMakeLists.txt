@@ -95,6 +95,7 @@ foreach(test IN LISTS long_suites)
   opencl_test_with_pointers(${test})
 endforeach()
 foreach(test vector_meaning vector_numbers vector_operators vector_random matrix_crowd
+        complex_calls complex_matrices complex_vectors
         vector_draws vector_slices
         matrix_assembly matrix_layouts matrix_updates matrix_upgrade multigrid multigrid_choice
         renumbering solve_callbacks solve_failures solve_linop solve_real solve_scaling solve_verdicts)

@@ -176,6 +176,11 @@ def vdot(a: Operand, b: Operand, /) -> Vector:
     return asvector(first, context=context_of(terms)).conj().dot(second)
 
 
+@implements(np.vdot)
+def _vdot(a: Any, b: Any, /) -> Any:
+    return vdot(a, b) if np.ndim(a) == np.ndim(b) == 1 else NotImplemented
+
+
 def where(condition: Operand, a: Operand, b: Operand) -> Vector:
     """`a` where the condition is not zero, and `b` elsewhere."""
     choice, *values = terms = terms_of(condition, a, b)
