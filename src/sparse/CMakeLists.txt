@@ -11,8 +11,8 @@ target_sources(weft PRIVATE packed/array.c packed/device.c packed/distinct.c pac
   packed/packed.c packed/part.c packed/schedule.c packed/values.c packed/values_device.c)
 target_sources(weft PRIVATE complex/algebra.c complex/matrix.c complex/product.c complex/spmv.c)
 target_sources(weft PRIVATE block/loop.c block/product.c block/survey.c)
-target_sources(weft PRIVATE distributed/block.c distributed/messages.c distributed/rows.c
-  distributed/split.c)
+target_sources(weft PRIVATE distributed/block.c distributed/complex.c distributed/messages.c
+  distributed/rows.c distributed/split.c)
 
 # A new layout needs no line here. kernels/NAME.kernel becomes the string wf_NAME.
 file(GLOB layouts CONFIGURE_DEPENDS layouts/*.c)

@@ -79,8 +79,50 @@ static void complex_numbers_come_from_files(void **state) {
     load_and_multiply(data_path_or_skip("solves/mhd1280b.mtx.gz"));
 }
 
+/* The last rank gives all of a matrix with entries at (i, i) and (i, i + 1), cyclically. */
+static void complex_numbers_are_updated_and_fuse(void **state) {
+    (void)state;
+    enum { LENGTH = 700 };
+    weft_space *space = uneven_space(LENGTH);
+    int32_t *row = own_array(2 * LENGTH, sizeof *row), *col = own_array(2 * LENGTH, sizeof *col);
+    for (int e = 0; e < 2 * LENGTH; e++) {
+        row[e] = e / 2;
+        col[e] = (e / 2 + e % 2) % LENGTH;
+    }
+    weft_arrays arrays = {WEFT_INIT(weft_arrays),
+                          .format = WEFT_COO,
+                          .rows = LENGTH,
+                          .cols = LENGTH,
+                          .entries = rank == ranks - 1 ? 2 * LENGTH : 0,
+                          .row = row,
+                          .col = col,
+                          .values = random_complex(4, 2 * LENGTH),
+                          .row_type = WEFT_I32,
+                          .col_type = WEFT_I32,
+                          .value_type = WEFT_C128};
+    weft_matrix_options options = {WEFT_INIT(weft_matrix_options), .values_change = true};
+    weft_matrix *matrix = own_matrix(weft_mpi_matrix(space, space, &arrays, &options));
+    number *numbers = random_complex(5, LENGTH);
+    weft_vec *x = complex_part_of(space, numbers), *y = complex_part_of(space, numbers);
+    for (int round = 0; round < 2; round++) {
+        number *expected = own_array(LENGTH, sizeof *expected), dot = 0, got = 0;
+        for (int e = 0; e < 2 * LENGTH; e++)
+            expected[row[e]] += ((const number *)arrays.values)[e] * numbers[col[e]];
+        for (int k = 0; k < LENGTH; k++)
+            dot += conj(numbers[k]) * expected[k];
+        uint64_t before = sent().halo_messages;
+        assert_ok(weft_read(weft_dot(x, weft_store(y, weft_spmv(matrix, x))), &got));
+        assert_true(round == 0 || sent().halo_messages - before <= 1);
+        assert_near(cabs(got - dot), 0, 1e-11);
+        assert_complex_part(y, expected);
+        arrays.values = random_complex(6, 2 * LENGTH);
+        assert_ok(weft_matrix_update_from(matrix, arrays.values));
+    }
+}
+
 int run_complex_number_tests(void) {
     const struct CMUnitTest tests[] = {ranks_test(complex_numbers_add_up_over_ranks),
+                                       ranks_test(complex_numbers_are_updated_and_fuse),
                                        ranks_test(complex_numbers_meet_a_real_matrix),
                                        ranks_test(complex_numbers_come_from_files)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -33,6 +33,11 @@ weft_status wf_complex_update_from(weft_matrix *matrix, const void *values);
 bool wf_is_complex_product(const weft_matrix *matrix, weft_vec *x);
 weft_vec *wf_complex_spmv(weft_matrix *matrix, weft_vec *x, bool transposed);
 
+/* The product in one pass with this rank's own operators, which is made unless it exists.
+ * While recording it is not made, and may be NULL. `imaginary` may be NULL. */
+weft_status wf_complex_own_producer(weft_matrix *real, weft_matrix *imaginary, bool transposed,
+                                    wf_producer **producer);
+
 /* The calls of weft/algebra.h, where an operand is complex. */
 weft_status wf_complex_add(double alpha, weft_matrix *a, double beta, weft_matrix *b,
                            weft_matrix **result);

@@ -5,6 +5,7 @@
 #include "base/types.h"
 #include "sparse/complex/matrix.h"
 #include "sparse/complex/product.h"
+#include "sparse/distributed/split.h"
 #include "sparse/upgrade.h"
 
 bool wf_is_complex_product(const weft_matrix *matrix, weft_vec *x) {
@@ -34,8 +35,7 @@ static weft_vec *by_parts(weft_matrix *matrix, weft_vec *x, bool transposed) {
 
 static bool allows_one_pass(const weft_matrix *real, bool transposed) {
     const wf_variant *forced = real->request.variant;
-    return !real->split && (!forced || forced->layout->takes_complex) &&
-           (!transposed || real->is_plain_first) &&
+    return (!forced || forced->layout->takes_complex) && (!transposed || real->is_plain_first) &&
            wf_plain_fits_complex(weft_context_device(real->context), real->product_type);
 }
 
@@ -50,48 +50,62 @@ static wf_packed *operator_of(weft_matrix *matrix, bool transposed) {
     return !matrix ? NULL : transposed ? matrix->transposed : &matrix->forward;
 }
 
-/* Leaves *found NULL where the product must go by parts. Making one cannot be recorded. */
-static weft_status find_locked(weft_matrix *real, weft_matrix *imaginary, bool transposed,
-                               wf_complex_product **found) {
-    if (!allows_one_pass(real, transposed))
-        return WEFT_OK;
-    const wf_packed *known = operator_of(real, transposed);
-    *found = known ? known->complex_products[imaginary != NULL] : NULL;
-    if (*found || weft_stream_is_recording(weft_current_stream(real->context)))
-        return WEFT_OK;
+static wf_complex_product *known_product(weft_matrix *real, bool has_imaginary, bool transposed) {
+    const wf_packed *packed = operator_of(real, transposed);
+    return packed ? packed->complex_products[has_imaginary] : NULL;
+}
+
+static weft_status make_locked(weft_matrix *real, weft_matrix *imaginary, bool transposed) {
     WF_DEFAULT_FPENV;
     WF_TRY(keep_plain(real, transposed));
     WF_TRY(imaginary ? keep_plain(imaginary, transposed) : WEFT_OK);
-    *found =
-        wf_complex_product_of(operator_of(real, transposed), operator_of(imaginary, transposed));
-    return *found ? WEFT_OK : weft_error_status();
+    return wf_complex_product_of(operator_of(real, transposed), operator_of(imaginary, transposed))
+               ? WEFT_OK
+               : weft_error_status();
 }
 
-static weft_status find_product(weft_matrix *matrix, bool transposed, wf_complex_product **found) {
-    weft_matrix *real = weft_matrix_real(matrix), *imaginary = weft_matrix_imag(matrix);
-    WF_TRY(wf_context_check(real->context));
+weft_status wf_complex_own_producer(weft_matrix *real, weft_matrix *imaginary, bool transposed,
+                                    wf_producer **producer) {
     WF_TRY(wf_matrix_lock(real));
     if (imaginary)
         pthread_mutex_lock(&imaginary->lock);
-    weft_status status = find_locked(real, imaginary, transposed, found);
+    weft_status status = WEFT_OK;
+    if (!known_product(real, imaginary, transposed) &&
+        !weft_stream_is_recording(weft_current_stream(real->context)))
+        status = make_locked(real, imaginary, transposed);
+    wf_complex_product *product = known_product(real, imaginary, transposed);
+    *producer = product ? &product->producer : NULL;
     if (imaginary)
         pthread_mutex_unlock(&imaginary->lock);
     pthread_mutex_unlock(&real->lock);
-    if (status != WEFT_OK || !*found)
+    return status;
+}
+
+/* Leaves *producer NULL where the product must go by parts. */
+static weft_status find_producer(weft_matrix *matrix, bool transposed, wf_producer **producer) {
+    weft_matrix *real = weft_matrix_real(matrix), *imaginary = weft_matrix_imag(matrix);
+    WF_TRY(wf_context_check(real->context));
+    if (real->split)
+        return transposed ? WEFT_OK : wf_split_complex_producer(real, imaginary, producer);
+    WF_TRY(wf_matrix_lock(real));
+    weft_status status = allows_one_pass(real, transposed)
+                             ? wf_complex_own_producer(real, imaginary, transposed, producer)
+                             : WEFT_OK;
+    pthread_mutex_unlock(&real->lock);
+    if (status != WEFT_OK || !*producer)
         return status;
     WF_TRY(wf_upgrade_before_statement(real));
     return imaginary ? wf_upgrade_before_statement(imaginary) : WEFT_OK;
 }
 
 weft_vec *wf_complex_spmv(weft_matrix *matrix, weft_vec *x, bool transposed) {
-    wf_complex_product *product = NULL;
-    if (!x || find_product(matrix, transposed, &product) != WEFT_OK)
+    wf_producer *producer = NULL;
+    if (!x || find_producer(matrix, transposed, &producer) != WEFT_OK)
         return wf_produce(NULL, x);
-    if (!product)
+    if (!producer)
         return by_parts(matrix, x, transposed);
-    weft_type type = product->producer.type;
-    bool widens = !wf_vec_is_complex(x) && weft_vec_type(x) == wf_real_type(type);
-    return wf_produce(&product->producer, widens ? weft_cast(x, type) : x);
+    bool widens = !wf_vec_is_complex(x) && weft_vec_type(x) == wf_real_type(producer->type);
+    return wf_produce(producer, widens ? weft_cast(x, producer->type) : x);
 }
 
 weft_vec *weft_spmv_adjoint(weft_matrix *matrix, weft_vec *x) {

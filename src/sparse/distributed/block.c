@@ -33,8 +33,7 @@ static weft_halo *make_halo(const wf_split *split, weft_type type, int columns) 
     return halo;
 }
 
-/* Collective the first time. */
-static weft_halo *halo_for(weft_matrix *matrix, weft_type type, int columns) {
+weft_halo *wf_split_halo_for(weft_matrix *matrix, weft_type type, int columns) {
     wf_split *split = matrix->split;
     for (const wf_block_halo *known = split->block_halos; known; known = known->next)
         if (known->type == type && known->columns == columns)
@@ -124,7 +123,7 @@ weft_vec *wf_split_block_spmv(weft_matrix *matrix, weft_vec *x, bool transposes)
     weft_vec *whole = wf_vec_hold_in_memory(x), *product = NULL;
     weft_vec *part = weft_vec_local(whole);
     if (part && check_part(transposes ? parts->rows : parts->cols, whole) == WEFT_OK) {
-        weft_halo *halo = halo_for(matrix, weft_vec_type(part), weft_vec_columns(part));
+        weft_halo *halo = wf_split_halo_for(matrix, weft_vec_type(part), weft_vec_columns(part));
         product = halo ? (transposes ? transposed : forward)(matrix, halo, part) : NULL;
     }
     weft_vec_release(part);

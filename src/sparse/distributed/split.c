@@ -32,6 +32,8 @@ void wf_split_free(wf_split *split) {
     weft_vec_release(split->places);
     weft_vec_release(split->blocks);
     weft_vec_release(split->partial_sums);
+    weft_vec_release(split->complex_products[0].partial_sums);
+    weft_vec_release(split->complex_products[1].partial_sums);
     free(split->host_ghosts);
     free(split->host_blocks);
     free(split);

@@ -5,6 +5,7 @@
 
 #include "private/communicator.h"
 
+struct wf_producer;
 typedef struct wf_split wf_split;
 
 void wf_split_free(wf_split *split);
@@ -17,6 +18,11 @@ const weft_split_parts *wf_split_parts(const wf_split *split);
 
 /* The count of values that this rank gives in an update; 0 where it cannot be updated. */
 int64_t wf_split_given(const wf_split *split);
+
+/* The producer of the product with a complex x, or NULL if some rank cannot make it in one pass.
+ * `imaginary` may be NULL. Collective the first time, which is put off while recording. */
+weft_status wf_split_complex_producer(weft_matrix *real, weft_matrix *imaginary,
+                                      struct wf_producer **producer);
 
 /* The public calls, for a matrix with a split. */
 weft_vec *wf_split_spmv_transposed(weft_matrix *matrix, weft_vec *x);

@@ -260,7 +260,7 @@ weft_status wf_emit_kernel(const wf_emitter *emitter) {
     wf_text_append(e->text, element_text(e));
     wf_emit_batches(e);
     if (e->phase != WF_ONLY_PHASE)
-        wf_distributed_emit(e->text, e->phase, producer_end(e));
+        wf_distributed_emit(e->text, e->producer, e->phase, producer_end(e));
     if (e->producer)
         wf_text_append(e->text, wf_text_string(&e->producer->loop.source));
     wf_text_append(e->text, "\n");

@@ -43,7 +43,12 @@ wf_buffer *wf_distributed_produce(wf_call *call, wf_producer *producer, wf_buffe
     return wf_call_product(call, producer, x, halo->ghosts);
 }
 
-void wf_distributed_emit(wf_text *text, wf_phase phase, int first_param) {
+void wf_distributed_emit(wf_text *text, const wf_producer *producer, wf_phase phase,
+                         int first_param) {
+    wf_text_printf(text, "#define WEFT_ADD_PRODUCED(a, b) %s\n",
+                   producer->type == WEFT_C128  ? "weft_cadd(a, b)"
+                   : producer->type == WEFT_C64 ? "weft_caddf(a, b)"
+                                                : "((a) + (b))");
     wf_text_printf(text,
                    "#define WEFT_DIAG_PHASE %d\n#define WEFT_OFFDIAG_ROWS %d\n"
                    "#define WEFT_PARTIAL_HEADER %d\n#define WEFT_PARTIAL f->a%d\n"

@@ -62,7 +62,8 @@ struct wf_buffer *wf_distributed_produce(struct wf_call *call, wf_producer *prod
                                          struct wf_buffer *x);
 
 /* Appends the text of one of two phases, whose own parameters start at `first_param`. */
-void wf_distributed_emit(wf_text *text, wf_phase phase, int first_param);
+void wf_distributed_emit(wf_text *text, const wf_producer *producer, wf_phase phase,
+                         int first_param);
 
 /* Has `queue` queue each phase, and waits for the ghosts after the first. */
 weft_status wf_distributed_launch(const wf_producer *producer, weft_stream *stream,
