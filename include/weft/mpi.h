@@ -49,9 +49,9 @@ WEFT_API weft_halo *weft_mpi_halo(weft_space *space, weft_type type, int64_t cou
  *   WEFT_COO   in any rows; arrays->rows and arrays->cols are the lengths of the spaces
  *   WEFT_CSR   in this rank's rows, of which arrays->rows is the count
  *
- * WEFT_MAX_DIMENSION limits only a rank's own rows, its own columns and its ghosts. The type and
- * `values_change`, which updates need, are the same on all ranks. An update takes a value for each
- * entry that this rank gave. */
+ * WEFT_MAX_DIMENSION limits only a rank's own rows, its own columns and its ghosts. The type,
+ * whether it is complex, and `values_change`, which updates need, are the same on all ranks. An
+ * update takes a value for each entry that this rank gave. */
 WEFT_API weft_matrix *weft_mpi_matrix(weft_space *rows, weft_space *cols, const weft_arrays *arrays,
                                       const weft_matrix_options *options);
 

@@ -22,6 +22,7 @@ typedef struct submatrix {
 typedef struct assembly {
     wf_group *group;
     weft_matrix_options options;
+    bool is_part; /* of a complex matrix */
     wf_rank_entries entries;
     WF_LIST(int64_t) ghosts;
     int32_t *places; /* of each block of rows in the off-diagonal block */
@@ -262,6 +263,7 @@ static weft_status assemble(assembly *job, const weft_arrays *arrays,
                        : weft_error_status();
     WF_TRY(wf_sized_read(&job->options, sizeof job->options, options, "weft_matrix_options"));
     uint64_t key = wf_hash_next(wf_hash_next(WF_MATRIX_KEY, entries->rows.key), entries->cols.key);
+    key = wf_hash_next(key, job->is_part);
     WF_TRY(wf_group_begin(job->group,
                           wf_hash_next(key, 2 * job->options.type + job->options.values_change)));
     WF_TRY(wf_rank_entries_gather(job->group, arrays, entries));
@@ -297,8 +299,9 @@ static void free_assembly(assembly *job) {
 }
 
 static weft_matrix *real_matrix(weft_space *rows, weft_space *cols, const weft_arrays *arrays,
-                                const weft_matrix_options *options) {
-    assembly job = {.parts = {WEFT_INIT(weft_split_parts), .rows = rows, .cols = cols}};
+                                const weft_matrix_options *options, bool is_part) {
+    assembly job = {.is_part = is_part,
+                    .parts = {WEFT_INIT(weft_split_parts), .rows = rows, .cols = cols}};
     if (!(job.group = wf_group_of_space(rows, &job.entries.rows))) {
         weft_space_fail(cols);
         return NULL;
@@ -324,7 +327,7 @@ static weft_matrix *part_of(weft_space *rows, weft_space *cols, weft_arrays arra
         }
     }
     arrays.value_type = weft_type_real(arrays.value_type);
-    weft_matrix *matrix = real_matrix(rows, cols, &arrays, &options);
+    weft_matrix *matrix = real_matrix(rows, cols, &arrays, &options, true);
     free(plane);
     return matrix;
 }
@@ -339,7 +342,7 @@ weft_matrix *weft_mpi_matrix(weft_space *rows, weft_space *cols, const weft_arra
         wf_sized_read(&chosen, sizeof chosen, options, "weft_matrix_options") == WEFT_OK &&
         (weft_type_is_complex(own.value_type) || weft_type_is_complex(chosen.type));
     if (!is_complex)
-        return real_matrix(rows, cols, arrays, options);
+        return real_matrix(rows, cols, arrays, options, false);
     weft_matrix *real = part_of(rows, cols, own, chosen, 0);
     weft_matrix *whole =
         weft_matrix_join(real, real ? part_of(rows, cols, own, chosen, 1) : NULL, own.value_type);

@@ -80,10 +80,10 @@ def test_numpy():
     assert "complex values" in refusal("points", "system.npz:b")
 
 
-@pytest.mark.parametrize("compressed", [False, True])
-def test_matlab(compressed):
+@pytest.mark.parametrize("how", [{}, {"do_compression": True}, {"format": "4"}])
+def test_matlab(how):
     parts = {"s": scipy.sparse.csc_matrix(WIDE), "d": WIDE.astype(np.complex64), "b": Z}
-    scipy.io.savemat("a.mat", parts, do_compression=compressed)
+    scipy.io.savemat("a.mat", parts, **how)
     check_matrix("a.mat:s", WIDE)
     check_matrix("a.mat:d", parts["d"])
     check_vector("a.mat", Z)

@@ -14,7 +14,7 @@ endforeach()
 foreach(part cells contents decimal generate gzip input lines list_shape market_entries market_header
              market_parse points read scan table triangles forms/archive forms/binary forms/boeing
              forms/choice forms/fortran forms/mat forms/npy forms/npz forms/petsc forms/recognise
-             forms/triplets forms/vector_table)
+             forms/petsc_scalars forms/triplets forms/vector_table)
   list(APPEND parsers src/io/${part}.c)
 endforeach()
 if("opencl" IN_LIST WEFT_COMPILERS)

@@ -1,18 +1,21 @@
 /* The forms of file beside Matrix Market. */
 #include <zlib.h>
 
+#include <weft/complex.h>
+
 #include "base/text.h"
 #include "reading.h"
 
 static void read_vector(const char *path) {
     enum { MOST = 99 };
-    double *values = NULL;
+    double *values = NULL, *imaginary = NULL;
     int64_t count = 0;
-    if (was_read(weft_numbers_read_at_most(path, MOST, &values, &count)))
+    if (was_read(weft_numbers_read_parts(path, MOST, &values, &imaginary, &count)))
         assert_in_range(count, 0, MOST);
     else
-        assert_true(!values && count == 0);
+        assert_true(!values && !imaginary && count == 0);
     weft_numbers_release(values);
+    weft_numbers_release(imaginary);
 }
 
 static void read_every_way(const void *bytes, size_t count) {
@@ -27,6 +30,8 @@ FUZZ(
     "\xff\xff\xff\xff|\x12\x7b\x4e|\x12\x7b\x50|\x12\x7b\x52",
     SEED("t\n3 1 1 1\nRSA 2 2 3 0\n(3I2) (3I1) (1P,2E8.1)\n 1 3 4\n122\n 4.0E 00-1.0D+00\n5.0e0\n"),
     SEED("t\n3 1 1 0 1\nPUA 2 1 1\n(2I2) (I2) (2(1X,F3.1))\nF 1\n1 2\n2\n1.5 2.\n"),
+    SEED("t\n3 1 1 1\nCHA 2 2 2 0\n(3I2) (3I2) (3F4.1)\n1 3 3\n1 2\n4.0 0.0 1.0\n2.0\n"),
+    SEED("i,j,v\n1,1,(1+2j)\n2,2,3\n"), SEED("1.5-2i\n3j\n4\n"),
     SEED("1 1 2.5\n3 2 -1\n# note\n2 3 1e3\n2 2 0\n"), SEED(",col,row,v\n0,0,1,5\n1,1e0,0,6\n"),
     SEED(
         "\x93NUMPY\1\0\x34\0{'descr':'>i2','fortran_order':False,'shape':(2,2)}\n\0\1\0\2\0\3\0\4"),
@@ -88,6 +93,7 @@ static void append_member(wf_text *zip, wf_text *directory, char *line) {
 FUZZ(npz, "csr|csc|coo|bsr|dia|i1F|u2|i8|f4|c8|2147483647|,0|/",
      SEED(SPARSE("csr") "data i1 2 57\nindices i1 2 30\nindptr i1 3 012"),
      SEED(SPARSE("coo") "data i1 2 57\nrow i1 2 11\ncol i1 2 33"),
+     SEED(SPARSE("dia") "data c8 1,2 00aa00bb000000cc\noffsets i1 1 0"),
      SEED(SPARSE("bsr") "data i1 1,1,2 57\nindices i1 1 1\nindptr i1 3 001"),
      SEED(SPARSE("dia") "data i1F 2,3 123456\noffsets i1 2 /1"), SEED("a i1 2,2 1234\nb u1 2 56")) {
     wf_text zip = {0}, directory = {0};

@@ -1,5 +1,9 @@
 #include "reading.h"
 
+#include <string.h>
+
+#include <weft/complex.h>
+
 #include "base/list.h"
 #include "csr/compare.h"
 
@@ -17,9 +21,23 @@ bool was_read(weft_status status) {
     return false;
 }
 
+/* For a file that was refused as complex. */
+static void read_parts(const char *path) {
+    weft_csr *re = NULL, *im = NULL;
+    if (!was_read(weft_csr_load_parts(path, &re, &im)))
+        return;
+    assert_well_formed(re);
+    assert_well_formed(im);
+    assert_int_equal(re->entries, im->entries);
+    weft_csr_release(re);
+    weft_csr_release(im);
+}
+
 weft_csr *read_matrix(const char *path) {
     weft_csr *csr = weft_csr_read(path);
-    if (was_read(csr ? WEFT_OK : weft_error_status()))
+    if (!csr && strstr(weft_error(), "complex values stand"))
+        read_parts(path);
+    else if (was_read(csr ? WEFT_OK : weft_error_status()))
         assert_well_formed(csr);
     return csr;
 }

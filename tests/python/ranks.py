@@ -43,6 +43,15 @@ def solves_and_new_values():
         assert_allclose(x, X[OWN] / 2, rtol=1e-6)
 
 
+def complex_values():
+    C = S + 1j * scipy.sparse.eye(SIZE, k=2)
+    A = weft.DistributedMatrix(C.tocsr()[OWN], values_change=True)
+    A.update(2j * C.tocsr()[OWN])
+    assert_allclose(A @ X[OWN], 2j * (C @ X)[OWN])
+    with pytest.raises(weft.InvalidError, match="different arguments"):
+        weft.DistributedMatrix(S[OWN] * (1j if WORLD.rank == 0 else 1))
+
+
 def a_generator_and_a_matrix_of_one_rank():
     whole, A = weft.Matrix("poisson7:4").to_scipy(), weft.DistributedMatrix("poisson7:4")
     x = np.arange(64.0)
@@ -62,6 +71,7 @@ if __name__ == "__main__":
     for check in (
         products_and_norms,
         solves_and_new_values,
+        complex_values,
         a_generator_and_a_matrix_of_one_rank,
         one_ranks_mistake_reaches_all,
     ):

@@ -23,8 +23,6 @@ class Map(Protocol):
 
 def times_array(A: Map, multiply: Callable[[Vector], Vector], x: Any) -> Any:
     """The product with one column or several, in the kind of array that x is."""
-    if isinstance(x, np.ndarray) and x.dtype.kind == "c" != A.dtype.kind:  # as SciPy gives its M
-        return times_array(A, multiply, x.real) + 1j * times_array(A, multiply, x.imag)
     array, library = real_array(x), library_of(x)
     dtype = problem_type(A.dtype, dtype_of(array))
     if array.ndim not in (1, 2) or len(array) != A.shape[1]:
