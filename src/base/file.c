@@ -1,11 +1,21 @@
 #include "base/file.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 enum { MOST_FILE_BYTES = 1 << 30, READ_BYTES = 16 << 10 };
+
+bool wf_own_folder(char folder[PATH_MAX]) {
+    static const char in_weft;
+    Dl_info self;
+    if (!dladdr(&in_weft, &self) || self.dli_fname[0] != '/')
+        return false;
+    int length = (int)(strrchr(self.dli_fname, '/') - self.dli_fname);
+    return snprintf(folder, PATH_MAX, "%.*s", length, self.dli_fname) < PATH_MAX;
+}
 
 weft_status wf_read_module_file(const char *path, wf_text *text) {
     if (!path)

@@ -1,10 +1,15 @@
-/* Reading and writing files whole. */
+/* Finding, reading and writing files whole. */
 #ifndef WEFT_BASE_FILE_H
 #define WEFT_BASE_FILE_H
 
+#include <limits.h>
 #include <unistd.h>
 
 #include "base/text.h"
+
+/* The folder of the shared library that holds weft, or of a program that was started by its
+ * absolute path. A relative one is not trusted, since the current folder may have changed. */
+bool wf_own_folder(char folder[PATH_MAX]);
 
 /* Appends a file of kernels' source or code, of up to 1 GiB. */
 weft_status wf_read_module_file(const char *path, wf_text *text);

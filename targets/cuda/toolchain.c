@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -56,13 +57,9 @@ static void add_matches(const char *folder, const char *pattern, int major) {
  * package is in a folder beside `nvidia`. */
 static void add_python_packages(int major) {
     static const char in_environment[] = "lib/python3*/site-packages/nvidia/cu*/lib";
-    Dl_info self;
-    if (dladdr(candidates, &self) && self.dli_fname[0] == '/') {
-        char folder[PATH_MAX];
-        snprintf(folder, sizeof folder, "%.*s",
-                 (int)(strrchr(self.dli_fname, '/') - self.dli_fname), self.dli_fname);
+    char folder[PATH_MAX];
+    if (wf_own_folder(folder))
         add_matches(folder, "../nvidia/cu*/lib", major);
-    }
     add_matches(secure_getenv("VIRTUAL_ENV"), in_environment, major);
     add_matches(secure_getenv("CONDA_PREFIX"), in_environment, major);
 }

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <weft/cuda.h>
 
+#include "base/file.h"
 #include "base/status.h"
 #include "primitives/fixed.h"
 #include "runtime/layer.h"
@@ -47,13 +48,10 @@ static struct {
 
 /* pip puts it beside the Python package weft, where the loader does not look. */
 static void *open_beside_package(void) {
-    Dl_info self;
-    const char *end = dladdr(&cudss, &self) ? strrchr(self.dli_fname, '/') : NULL;
-    if (!end || self.dli_fname[0] != '/')
+    char folder[PATH_MAX], path[2 * PATH_MAX];
+    if (!wf_own_folder(folder))
         return NULL;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s/../nvidia/cu13/lib/libcudss.so.1",
-             (int)(end - self.dli_fname), self.dli_fname);
+    snprintf(path, sizeof path, "%s/../nvidia/cu13/lib/libcudss.so.1", folder);
     return dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 

@@ -6,9 +6,9 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/fpenv.h"
 #include "base/status.h"
 #include "precond/precond.h"
@@ -27,20 +27,16 @@ static bool open_module(const char *path) {
     return libraries;
 }
 
-static bool open_in(const char *folder, size_t length, const char *below) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s%s/%s", (int)length, folder, below, WF_DIRECT_MODULE);
-    return length > 0 && access(path, F_OK) == 0 && open_module(path);
+static bool open_in(const char *folder, const char *below) {
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s%s/%s", folder, below, WF_DIRECT_MODULE);
+    return *folder && access(path, F_OK) == 0 && open_module(path);
 }
 
-/* Beside the shared library that holds weft, or beside a program that was started by its path. It
- * is installed one folder down, since it is no library to link. */
+/* It is installed one folder down, since it is no library to link. */
 static bool open_beside_weft(void) {
-    Dl_info self;
-    const char *end = dladdr(obstacle, &self) ? strrchr(self.dli_fname, '/') : NULL;
-    size_t length = end && self.dli_fname[0] == '/' ? (size_t)(end - self.dli_fname) : 0;
-    return length > 0 &&
-           (open_in(self.dli_fname, length, "") || open_in(self.dli_fname, length, "/weft"));
+    char folder[PATH_MAX];
+    return wf_own_folder(folder) && (open_in(folder, "") || open_in(folder, "/weft"));
 }
 
 static void find_module(void) {
@@ -48,7 +44,7 @@ static void find_module(void) {
     const char *named = secure_getenv("WEFT_DIRECT_MODULE");
     if (named && *named)
         open_module(named);
-    else if (!open_beside_weft() && !open_in(WF_DIRECT_BUILT_IN, strlen(WF_DIRECT_BUILT_IN), ""))
+    else if (!open_beside_weft() && !open_in(WF_DIRECT_BUILT_IN, ""))
         open_module(WF_DIRECT_MODULE);
 }
 
