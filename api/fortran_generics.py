@@ -106,6 +106,9 @@ def array_forms(tag: str, kind: str) -> Iterator[Specific]:
         operands(context="type(weft_context)") | source,
         made,
     )
+    table = operands(context="type(weft_context)") | {"host(:, :)": source["host(..)"]}
+    made = f"block_of_array(context, {element}, host)"
+    yield specific("weft_block_from", f"block_from_{tag}", VEC, table, made)
     for call, host in (("read", sink), ("write", source)):
         copied = f"checked_copy(c_{call}, 'weft_{call}', vector, {element}, host)"
         yield specific(f"weft_{call}", f"{call}_{tag}", STATUS, vector | host, copied)

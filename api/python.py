@@ -20,7 +20,7 @@ CALLS = {
         linop_describe solver_set_tolerances solver_set_start_from_x solver_describe matrix_pack
         matrix_add matrix_multiply matrix_galerkin matrix_transpose matrix_scale matrix_select
         csr_load_parts matrix_adjoint matrix_add_complex
-        space_describe solver_get_iterate gram matmul assign_columns""",
+        space_describe solver_get_iterate solver_get_result gram matmul assign_columns""",
     # The rest raise for NULL. These are not released.
     "BORROWED": "context_device current_stream matrix_real matrix_imag",
     # Released by the call for their type.

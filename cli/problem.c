@@ -68,8 +68,11 @@ static weft_status read_numbers_once(problem *p, int64_t most) {
         return WEFT_OK;
     double start = clock_seconds();
     progress_say("reading");
-    TRY(weft_numbers_read_parts(p->options->vector, most, &p->numbers, &p->imaginary_numbers,
-                                &p->number_count));
+    const char *path = p->options->vector;
+    double **re = &p->numbers, **im = &p->imaginary_numbers;
+    TRY(p->options->command == SOLVE
+            ? weft_table_read(path, most, re, im, &p->number_count, &p->columns)
+            : weft_numbers_read_parts(path, most, re, im, &p->number_count));
     p->read_seconds += clock_seconds() - start;
     return WEFT_OK;
 }
@@ -96,9 +99,9 @@ static weft_status read_numbers(problem *p, int64_t rows, int64_t cols) {
     TRY(read_numbers_once(p, by_row ? rows : cols));
     if (!p->options->vector || !ranks_is_first() || p->number_count == (by_row ? rows : cols))
         return WEFT_OK;
-    return weft_fail(
-        WEFT_BAD_FILE, "%s holds %" PRId64 " numbers, but the matrix has %" PRId64 " %s",
-        p->options->vector, p->number_count, by_row ? rows : cols, by_row ? "rows" : "columns");
+    return weft_fail(WEFT_BAD_FILE, "%s holds %" PRId64 " %s, but the matrix has %" PRId64 " %s",
+                     p->options->vector, p->number_count, p->columns > 1 ? "rows" : "numbers",
+                     by_row ? rows : cols, by_row ? "rows" : "columns");
 }
 
 static weft_status plan(problem *p) {
@@ -130,8 +133,10 @@ static weft_status describe_distributed(problem *p) {
 
 /* With an element for each row, or for each column. */
 static weft_vec *new_vector(const problem *p, weft_type type, bool by_row) {
-    return p->ranks > 1 ? weft_vec_zeros_in(by_row ? p->info.row_space : p->info.col_space, type)
-                        : weft_vec_zeros(p->context, type, by_row ? p->info.rows : p->info.cols);
+    int32_t columns = p->columns > 1 ? p->columns : 1;
+    if (p->ranks > 1)
+        return weft_block_zeros_in(by_row ? p->info.row_space : p->info.col_space, type, columns);
+    return weft_block_zeros(p->context, type, by_row ? p->info.rows : p->info.cols, columns);
 }
 
 weft_vec *new_ones(const problem *p, bool by_row) {
@@ -161,6 +166,10 @@ static int part_count(const problem *p) {
     return weft_type_is_complex(p->type) ? 2 : 1;
 }
 
+static int64_t given_count(const problem *p) {
+    return part_count(p) * p->number_count * p->columns;
+}
+
 /* The given numbers as they lie in a vector of p->type, with any parts side by side. */
 static double given_number(const problem *p, int64_t k) {
     if (part_count(p) == 1)
@@ -169,10 +178,10 @@ static double given_number(const problem *p, int64_t k) {
 }
 
 /* Whether an underflow beside a number that fits does harm depends on the matrix: see range.h. */
-static weft_status check_fits_float(const problem *p) {
+static weft_status check_fits_float(const problem *p, int column) {
     double largest = 0;
-    for (int64_t k = 0; k < part_count(p) * p->number_count; k++)
-        if (isfinite(given_number(p, k)))
+    for (int64_t k = 0; k < given_count(p); k++)
+        if (k / part_count(p) % p->columns == column && isfinite(given_number(p, k)))
             largest = fmax(largest, fabs(given_number(p, k)));
     if (largest == 0 || (largest >= FLT_MIN && isfinite((float)largest)))
         return WEFT_OK;
@@ -190,7 +199,7 @@ static weft_status make_vector(const problem *p, const void *values, weft_vec **
 /* `floats` has the numbers as rounded, and is overwritten. */
 static weft_status make_lost(problem *p, float *floats) {
     double most = 0;
-    for (int64_t k = 0; k < part_count(p) * p->number_count; k++) {
+    for (int64_t k = 0; k < given_count(p); k++) {
         double number = given_number(p, k);
         floats[k] = fabs(number) < FLT_MIN ? (float)((number - floats[k]) * LOST_SCALE) : 0;
         most = fmax(most, fabsf(floats[k]));
@@ -201,10 +210,10 @@ static weft_status make_lost(problem *p, float *floats) {
 }
 
 static weft_status make_given_complex(problem *p) {
-    double *parts = calloc(2 * (size_t)p->number_count + 1, sizeof *parts);
+    double *parts = calloc((size_t)given_count(p) + 1, sizeof *parts);
     if (!parts)
         return weft_fail(WEFT_NO_MEMORY, "out of host memory for the vector");
-    for (int64_t k = 0; k < 2 * p->number_count; k++)
+    for (int64_t k = 0; k < given_count(p); k++)
         parts[k] = given_number(p, k);
     weft_status status = make_vector(p, parts, &p->given);
     free(parts);
@@ -217,8 +226,9 @@ static weft_status make_given(problem *p) {
         return make_vector(p, p->numbers, &p->given);
     if (p->type == WEFT_C128)
         return make_given_complex(p);
-    TRY(check_fits_float(p));
-    int64_t count = part_count(p) * p->number_count;
+    for (int column = 0; column < p->columns; column++)
+        TRY(check_fits_float(p, column));
+    int64_t count = given_count(p);
     float *floats = calloc((size_t)count + 1, sizeof *floats);
     if (!floats)
         return weft_fail(WEFT_NO_MEMORY, "out of host memory for the vector");
@@ -242,6 +252,7 @@ weft_status open_problem(problem *p) {
     const options *o = p->options;
     p->ranks = o->command == INFO ? 1 : ranks_count();
     p->info = (weft_matrix_info){WEFT_INIT(weft_matrix_info)};
+    p->columns = 1;
     if (p->ranks == 1) {
         TRY(check_outputs(o));
         TRY(read_if_small(p, o->vector, read_numbers_once));
@@ -261,8 +272,12 @@ weft_status open_problem(problem *p) {
     if (o->command == INFO || o->command == EIG)
         return WEFT_OK;
     double has_imaginary = p->imaginary_numbers != NULL;
-    if (p->ranks > 1 && o->vector)
+    double columns = p->columns;
+    if (p->ranks > 1 && o->vector) {
         TRY(weft_space_range(p->info.row_space, has_imaginary, NULL, &has_imaginary));
+        TRY(weft_space_range(p->info.row_space, columns, NULL, &columns));
+    }
+    p->columns = (int32_t)columns;
     if (has_imaginary > 0)
         p->type = weft_type_complex(p->type);
     if (o->vector)
@@ -354,7 +369,7 @@ static weft_status save(const problem *p, int64_t columns, double *norm) {
 }
 
 weft_status save_result(const problem *p, double *norm) {
-    return save(p, 1, norm);
+    return save(p, p->columns, norm);
 }
 
 weft_status save_columns(const problem *p, int64_t columns) {

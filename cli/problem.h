@@ -26,8 +26,9 @@ typedef struct problem {
     double read_seconds;
     weft_type type; /* of the vectors: complex if the matrix or the given one is */
     double *numbers, *imaginary_numbers; /* of --x or --rhs; the second may be NULL */
-    int64_t number_count;
-    double *points; /* of --coordinates */
+    int64_t number_count;                /* in each column */
+    int32_t columns; /* of those, and of the vectors; more than 1 only for solve */
+    double *points;  /* of --coordinates */
     int64_t point_count;
     int32_t dimensions;
     double *fields;           /* of --fields, one for each row */

@@ -88,18 +88,22 @@ static weft_vec *row_sizes(const problem *p) {
 
 /* A small diagonal entry may be its row's scale or not. To be safe, it counts as that for what was
  * lost, and not for what was kept. */
-weft_status check_rhs_range(const problem *p) {
-    if (!p->lost)
-        return WEFT_OK;
+static weft_status check_column_range(const problem *p, int column) {
     weft_vec *sizes = weft_keep(row_sizes(p));
     weft_vec *large = weft_keep(weft_select(sizes, sizes, INFINITY));
     weft_vec *small = weft_select(diagonal_of(p), diagonal_of(p), large);
     double lost = 0;
     double kept = 0;
-    weft_status status = get_largest(weft_div(p->lost, small), &lost);
+    weft_status status = get_largest(weft_div(weft_columns(p->lost, column, 1), small), &lost);
     if (status == WEFT_OK)
-        status = get_largest(weft_div(p->given, large), &kept);
+        status = get_largest(weft_div(weft_columns(p->given, column, 1), large), &kept);
     weft_vec_release(large);
     weft_vec_release(sizes);
     return status == WEFT_OK ? judge_loss(p, lost, kept, "x") : status;
+}
+
+weft_status check_rhs_range(const problem *p) {
+    for (int column = 0; p->lost && column < p->columns; column++)
+        TRY(check_column_range(p, column));
+    return WEFT_OK;
 }

@@ -46,7 +46,9 @@ static weft_status make_solver(solving *s) {
                                                                : -1,
                                .max_iterations = o->max_iterations,
                                .restart = (int32_t)o->restart};
-    if (o->plot || (progress_is_shown() && s->problem->ranks == 1)) {
+    if (o->plot && s->problem->columns > 1)
+        return weft_fail(WEFT_INVALID, "--plot takes one right-hand side");
+    if (o->plot || (progress_is_shown() && s->problem->ranks == 1 && s->problem->columns == 1)) {
         how.monitor = watch;
         how.monitor_user = s;
         how.monitor_every = steps_between_looks(s->problem);
@@ -89,6 +91,38 @@ static weft_status solve(solving *s) {
     return status;
 }
 
+static weft_solve_result result_of_column(const solving *s, int column) {
+    weft_solve_result result = {WEFT_INIT(weft_solve_result)};
+    weft_solver_get_result(s->solver, column, &result);
+    return result;
+}
+
+static void list_columns_as_json(const solving *s, json *out) {
+    json_open(out, "right_hand_sides", '[');
+    for (int j = 0; j < s->problem->columns; j++) {
+        weft_solve_result r = result_of_column(s, j);
+        json_open(out, NULL, '{');
+        json_flag(out, "converged", r.converged);
+        json_count(out, "iterations", r.iterations);
+        json_number(out, "residual", r.residual);
+        json_number(out, "error", r.error);
+        json_text(out, "reason", weft_reason_name(r.reason));
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+}
+
+static void list_columns(const solving *s) {
+    for (int j = 0; j < s->problem->columns; j++) {
+        weft_solve_result r = result_of_column(s, j);
+        char label[24];
+        snprintf(label, sizeof label, "b %d", j + 1);
+        report_line(s->problem, label, "%s iteration%s, residual %.2e, error %.0e%s",
+                    count_phrase(r.iterations).text, r.iterations == 1 ? "" : "s", r.residual,
+                    r.error, r.converged ? "" : ", not converged");
+    }
+}
+
 static void report_as_json(const solving *s, const char *message) {
     const options *o = s->problem->options;
     json out = start_json_report(s->problem);
@@ -107,6 +141,8 @@ static void report_as_json(const solving *s, const char *message) {
     json_text(&out, "reason", weft_reason_name(s->result.reason));
     json_number(&out, "setup_seconds", s->info.setup_seconds);
     json_number(&out, "solve_seconds", s->seconds);
+    if (s->problem->columns > 1)
+        list_columns_as_json(s, &out);
     if (!s->result.converged) {
         char spelt[4096];
         spell_as_flags(spelt, sizeof spelt, message);
@@ -168,7 +204,11 @@ static weft_status finish(const solving *s, const char *message) {
     if (r->method != WEFT_METHOD_DIRECT)
         report_choice(s, "precond", s->info.preconditioner);
     report_preconditioner(p, &s->info);
-    if (r->iterations > 0)
+    if (p->columns > 1) {
+        report_line(p, "solve", "%s for %d right-hand sides", time_phrase(s->seconds).text,
+                    p->columns);
+        list_columns(s);
+    } else if (r->iterations > 0)
         report_line(p, "solve", "%s, %s an iteration", time_phrase(s->seconds).text,
                     time_phrase(s->seconds / (double)r->iterations).text);
     report_line(p, "result", "%s", outcome);

@@ -26,6 +26,7 @@ static const char *const pages[COMMANDS] = {
         "Usage: weft solve MATRIX [OPTIONS]\n"
         "Solve A x = b from x = 0, until |b - A x| <= tol |b|, also with the rows equilibrated.\n\n"
         "  --rhs FILE         b, as a list, CSV, or a form like MATRIX's (default: A ones)\n"
+        "                     An array's columns are several right-hand sides.\n"
         "  --method NAME      auto (the default), direct, cg, minres, cocg, bicgstab or gmres\n"
         "  --tol NUMBER       a bound on the residual (default: 1e-8, or 1e-4 with\n"
         "                     --type f32, and on until the error of x is small)\n"

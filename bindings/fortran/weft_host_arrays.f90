@@ -4,7 +4,7 @@ module weft_host_arrays
   use weft_failures
   implicit none
   private
-  public :: address_of, checked_copy, csr_arrays, csr_matrix
+  public :: address_of, block_of_array, checked_copy, csr_arrays, csr_matrix
 contains
 
   ! The caller's array must be a contiguous target.
@@ -26,6 +26,12 @@ contains
 
     length = weft_vec_length(vector)
     vector_type = weft_vec_type(vector)
+    if (length == size(host, kind=c_int64_t) .and. vector_type == type .and. rank(host) == 2) then
+      if (weft_vec_columns(vector) > 1) then
+        status = copy_transposed(copy, name, vector, host)
+        return
+      end if
+    end if
     if (length < 0 .or. (length == size(host, kind=c_int64_t) .and. vector_type == type)) then
       status = copy(vector, address_of(host))
       return
@@ -35,6 +41,49 @@ contains
                        spelled(vector_type, length))
     ! As any call that fails, this one consumes an expression and tells the other ranks.
     call weft_vec_release(weft_add(weft_vec(), vector))
+  end function
+
+  ! A block holds one row after another, and Fortran's array one column after another.
+  integer(c_int) function copy_transposed(copy, name, block, host) result(status)
+    procedure(weft_read) :: copy
+    character(*), intent(in) :: name
+    type(weft_vec), intent(in) :: block
+    type(*), target :: host(..)
+    integer(c_int32_t), pointer :: by_columns(:, :, :)
+    integer(c_int32_t), allocatable, target :: by_rows(:, :, :)
+    integer(c_int64_t) :: words, rows, columns, j
+
+    words = weft_type_size(weft_vec_type(block)) / 4
+    rows = size(host, 1, c_int64_t)
+    columns = size(host, 2, c_int64_t)
+    if (columns /= weft_vec_columns(block)) then
+      status = weft_fail(WEFT_INVALID, name // ': the array and the block differ in their columns')
+      call weft_vec_release(weft_add(weft_vec(), block))
+      return
+    else if (rows == 0) then
+      status = copy(block, c_null_ptr)
+      return
+    end if
+    call c_f_pointer(address_of(host), by_columns, [words, rows, columns])
+    allocate (by_rows(words, columns, rows))
+    do j = 1, merge(columns, 0_c_int64_t, name == 'weft_write')
+      by_rows(:, j, :) = by_columns(:, :, j)
+    end do
+    status = copy(block, c_loc(by_rows))
+    do j = 1, merge(columns, 0_c_int64_t, name == 'weft_read' .and. status == WEFT_OK)
+      by_columns(:, :, j) = by_rows(:, j, :)
+    end do
+  end function
+
+  ! From an array of rows by columns.
+  type(weft_vec) function block_of_array(context, type, host) result(block)
+    type(weft_context), intent(in) :: context
+    integer(c_int), intent(in) :: type
+    type(*), target :: host(..)
+    block = weft_block_zeros(context, type, size(host, 1, c_int64_t), size(host, 2, c_int32_t))
+    if (checked_copy(weft_write, 'weft_write', block, type, host) == WEFT_OK) return
+    call weft_vec_release(block)
+    block = weft_vec()
   end function
 
   character(40) function spelled(type, length)

@@ -77,6 +77,12 @@ WEFT_API weft_status weft_csr_scan_complex(const char *path, weft_entry_sink sin
 WEFT_API weft_status weft_numbers_read_parts(const char *path, int64_t most, double **re,
                                              double **im, int64_t *count);
 
+/* The same for 1 to 256 vectors of at most `most` elements, which it holds row after row. They are
+ * the columns of a file that states its shape; any other gives one. Without `im`, it refuses
+ * complex values. */
+WEFT_API weft_status weft_table_read(const char *path, int64_t most, double **re, double **im,
+                                     int64_t *rows, int32_t *columns);
+
 /* weft_numbers_write for a table that is held row after row. A vector has one column. */
 WEFT_API weft_status weft_table_write(const char *path, const double *re, const double *im,
                                       int64_t rows, int64_t columns);

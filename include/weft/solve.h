@@ -106,6 +106,12 @@ WEFT_API weft_status weft_solver_set_start_from_x(weft_solver *solver, bool star
 WEFT_API weft_status weft_solve(weft_solver *solver, weft_vec *b, weft_vec *x,
                                 weft_solve_result *result);
 
+/* b and x may be blocks. Each column then has a stopping test and a result of its own, which this
+ * gives for the last solve; set result->size first. That solve's `result` has the worst of each
+ * field, and its status is that of the first column that has not converged. */
+WEFT_API weft_status weft_solver_get_result(weft_solver *solver, int32_t column,
+                                            weft_solve_result *result);
+
 /* For a solver's monitor alone: writes the present iterate to `x`, which is a vector like the
  * solve's own x but not that one. It changes no bit of the solve. GMRES forms its iterate only at
  * the end of a cycle, and so gives that of the last restart. */

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <weft/block.h>
+
 #include "base/status.h"
 #include "io/forms/forms.h"
 #include "sparse/csr/group.h"
@@ -14,8 +16,26 @@
 
 /* ---- Sizes ---- */
 
+static weft_status check_columns(const wf_contents *c) {
+    const wf_market_header *h = &c->header;
+    if (h->cols < 1 || h->cols > WEFT_MAX_COLUMNS || h->symmetry != WF_GENERAL)
+        return weft_fail(
+            WEFT_BAD_FILE,
+            "vectors stand in 1 to %d columns of a general matrix, but this is %" PRId64
+            " x %" PRId64 "%s",
+            WEFT_MAX_COLUMNS, h->rows, h->cols,
+            h->symmetry == WF_GENERAL ? "" : ", and only one triangle");
+    if (h->rows > c->most)
+        return weft_fail(WEFT_UNSUPPORTED,
+                         "this is %" PRId64 " x %" PRId64 ", but at most %" PRId64 " rows can fit",
+                         h->rows, h->cols, c->most);
+    return WEFT_OK;
+}
+
 static weft_status check_vector(const wf_contents *c) {
     const wf_market_header *h = &c->header;
+    if (h->rows != 1 && h->cols != 1 && c->takes_columns)
+        return check_columns(c);
     if (h->rows != 1 && h->cols != 1)
         return weft_fail(WEFT_BAD_FILE,
                          "a vector has one column or one row, but this is %" PRId64 " x %" PRId64,

@@ -9,11 +9,12 @@ typedef enum wf_purpose { WF_FOR_MATRIX, WF_FOR_VECTOR, WF_FOR_POINTS } wf_purpo
 
 enum { WF_MOST_DIMENSIONS = 3 }; /* of a point */
 
-/* The caller sets the first three, and the rest is zero. */
+/* The caller sets the first four, and the rest is zero. */
 typedef struct wf_contents {
     wf_purpose purpose;
     int64_t most; /* elements of a vector, or points */
     bool takes_complex;
+    bool takes_columns; /* several vectors, where the form has a shape; `most` then counts rows */
 
     char *path;       /* without the part */
     const char *part; /* NAME, of the path FILE:NAME; else NULL */

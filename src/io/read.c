@@ -115,19 +115,27 @@ weft_status weft_csr_load_parts(const char *source, weft_csr **re, weft_csr **im
     return *re ? WEFT_OK : weft_error_status();
 }
 
-/* Turns one part of the entries into that of the vector. */
+static bool has_columns(const wf_market_header *h) {
+    return h->format != WF_PLAIN_LIST && h->rows > 1 && h->cols > 1;
+}
+
+/* Turns one part of the entries into that of the vector, or of a table that is held by rows. */
 static weft_status spread_part(const wf_contents *file, double **part) {
     const wf_market_header *h = &file->header;
     const wf_triplets *t = &file->triplets;
-    if (h->format != WF_COORDINATE && h->symmetry != WF_SKEW) {
+    if (h->format != WF_COORDINATE && h->symmetry != WF_SKEW && !has_columns(h)) {
         *part = wf_shrink_array(*part, t->count, sizeof **part);
         return WEFT_OK;
     }
     double *whole = wf_calloc((size_t)(h->rows * h->cols), sizeof *whole);
     if (!whole)
         return WEFT_NO_MEMORY;
-    for (int64_t e = 0; e < t->count; e++)
-        whole[t->row[e] + t->col[e]] += (*part)[e];
+    for (int64_t e = 0; e < t->count; e++) {
+        if (h->format == WF_COORDINATE)
+            whole[t->row[e] * h->cols + t->col[e]] += (*part)[e];
+        else
+            whole[e % h->rows * h->cols + e / h->rows] = (*part)[e];
+    }
     free(*part);
     *part = whole;
     return WEFT_OK;
@@ -144,9 +152,9 @@ static weft_status read_vector(wf_contents *file, const char *path, int64_t *cou
     return WEFT_OK;
 }
 
-/* Without `im`, complex values are refused. */
+/* Without `im`, complex values are refused, and so are several columns without `columns`. */
 static weft_status read_numbers(const char *path, int64_t most, double **re, double **im,
-                                int64_t *count) {
+                                int64_t *count, int32_t *columns) {
     WF_DEFAULT_FPENV;
     if (!re || !count)
         return weft_fail(WEFT_INVALID, "weft_numbers_read has nowhere to put its result");
@@ -154,13 +162,20 @@ static weft_status read_numbers(const char *path, int64_t most, double **re, dou
     *count = 0;
     if (most < 0)
         return weft_fail(WEFT_INVALID, "cannot read at most %" PRId64 " numbers", most);
-    wf_contents file = {.purpose = WF_FOR_VECTOR, .most = most, .takes_complex = im != NULL};
+    wf_contents file = {.purpose = WF_FOR_VECTOR,
+                        .most = most,
+                        .takes_complex = im != NULL,
+                        .takes_columns = columns != NULL};
     weft_status status = read_vector(&file, path, count);
     if (status == WEFT_OK) {
         *re = file.triplets.values;
         if (im)
             *im = file.triplets.imag;
         file.triplets.values = file.triplets.imag = NULL;
+        if (columns && has_columns(&file.header)) {
+            *count = file.header.rows;
+            *columns = (int32_t)file.header.cols;
+        }
     }
     wf_contents_close(&file);
     return status;
@@ -171,16 +186,26 @@ weft_status weft_numbers_read_parts(const char *path, int64_t most, double **re,
     if (!im)
         return weft_fail(WEFT_INVALID, "weft_numbers_read_parts has nowhere to put its result");
     *im = NULL;
-    return read_numbers(path, most, re, im, count);
+    return read_numbers(path, most, re, im, count, NULL);
+}
+
+weft_status weft_table_read(const char *path, int64_t most, double **re, double **im, int64_t *rows,
+                            int32_t *columns) {
+    if (!columns)
+        return weft_fail(WEFT_INVALID, "weft_table_read has nowhere to put its result");
+    if (im)
+        *im = NULL;
+    *columns = 1;
+    return read_numbers(path, most, re, im, rows, columns);
 }
 
 weft_status weft_numbers_read_at_most(const char *path, int64_t most, double **values,
                                       int64_t *count) {
-    return read_numbers(path, most, values, NULL, count);
+    return read_numbers(path, most, values, NULL, count, NULL);
 }
 
 weft_status weft_numbers_read(const char *path, double **values, int64_t *count) {
-    return read_numbers(path, INT64_MAX, values, NULL, count);
+    return read_numbers(path, INT64_MAX, values, NULL, count, NULL);
 }
 
 void weft_numbers_release(double *values) {

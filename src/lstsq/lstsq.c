@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include <weft/block.h>
+
 #include "base/fpenv.h"
 #include "base/sized.h"
 #include "base/status.h"
@@ -30,6 +32,8 @@ static weft_status check_vector(const weft_matrix_info *info, weft_vec *vector, 
     int64_t length = weft_vec_length(vector);
     if (length < 0)
         return weft_fail(WEFT_INVALID, "%s was released or consumed", name);
+    if (weft_vec_columns(vector) > 1)
+        return weft_fail(WEFT_INVALID, "%s is a block: least squares takes one column", name);
     if (weft_vec_context(vector) != info->context)
         return weft_fail(WEFT_INVALID, "%s belongs to another context than the matrix", name);
     if (weft_type_real(weft_vec_type(vector)) != weft_type_real(info->type))

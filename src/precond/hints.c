@@ -3,12 +3,16 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include <weft/block.h>
+
 #include "base/status.h"
 #include "base/util.h"
 #include "linop/operands.h"
 
 weft_status wf_check_hint(const wf_hinted_rows *rows, weft_vec *given, const char *name) {
     WF_TRY(wf_check_stored(given, name));
+    if (weft_vec_columns(given) > 1)
+        return weft_fail(WEFT_INVALID, "%s is a block: give its elements as one vector", name);
     if (weft_vec_context(given) != rows->context)
         return weft_fail(WEFT_INVALID, "%s belongs to another context than the matrix", name);
     return WEFT_OK;

@@ -3,4 +3,4 @@ target_sources(weft PRIVATE
   solver.c stagnation.c symmetrise.c verdict.c
   methods/bicgstab.c methods/cg_flexible.c methods/cg_fused.c methods/gmres.c methods/hessenberg.c
   methods/cocg.c methods/direct.c methods/minres.c
-  describe.c monitor.c policy.c preconditioner.c renumber.c weigh.c)
+  describe.c several.c together.c monitor.c policy.c preconditioner.c renumber.c weigh.c)

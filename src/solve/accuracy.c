@@ -101,14 +101,14 @@ static double proven_gain(const wf_run *run) {
     return holds && solver->precond != WF_PRECOND_FACTORS ? solver->proof.gain : 0;
 }
 
-static bool has_gain_to_prove(const wf_run *run) {
+bool wf_has_gain_to_prove(const wf_run *run) {
     return may_prove_gain(run) && proven_gain(run) == 0;
 }
 
 /* Auto proves it with b, which also gives x all its digits. A preconditioner by name takes only the
  * steps that the error calls for, and leaves the proof to noise. */
 static bool proves_with_b(const wf_run *run) {
-    return run->solver->choice.is_open && has_gain_to_prove(run);
+    return run->solver->choice.is_open && wf_has_gain_to_prove(run);
 }
 
 /* The doubt that a solve acts on. */
@@ -125,7 +125,7 @@ weft_status wf_prove_with_noise(wf_run *run, bool *has_found_more) {
     const weft_solver *solver = run->solver;
     bool is_brief = proves_with_b(run);
     *has_found_more = false;
-    if (!has_gain_to_prove(run) || run->has_solved_noise || run->stopped ||
+    if (!wf_has_gain_to_prove(run) || run->has_solved_noise || run->stopped ||
         !solver->has_default_limit || wf_serves_as_operator(solver) ||
         (is_brief && wf_incomplete_facts_of(solver->preconditioner)))
         return WEFT_OK;

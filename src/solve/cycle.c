@@ -8,27 +8,25 @@
 enum { STEPS_AHEAD = 10 };
 
 /* Where the rows are all alike, the methods follow the plain norm, and `scale` converts it. */
-static void aim_at_error(const wf_krylov *self, wf_aim aim) {
+static void aim_at_error(const wf_krylov *self, wf_aim_squares aim) {
     weft_vec *const *s = self->solver->scalar;
-    double most = aim.error > 0 ? aim.error / aim.floor : 0;
     weft_vec *scale = weft_keep(weft_div(s[WF_EQUILIBRATED], s[WF_FIRST]));
     weft_assign(s[WF_STRETCH], weft_mul(scale, (double)wf_divides_by_scale(self)));
-    weft_assign(s[WF_MOST_GAIN], weft_mul(scale, most * most));
-    weft_assign(s[WF_ERROR_TARGET], aim.error * aim.error);
-    weft_assign(s[WF_START_SIZE], aim.size * aim.size);
+    weft_assign(s[WF_MOST_GAIN], weft_mul(scale, aim.most_gain));
+    weft_assign(s[WF_ERROR_TARGET], aim.error);
+    weft_assign(s[WF_START_SIZE], aim.size);
     weft_vec_release(scale);
 }
 
-weft_status wf_cycle_begin(wf_krylov *self, wf_aim aim) {
+weft_status wf_cycle_begin_with(wf_krylov *self, wf_aim_squares aim) {
     weft_solver *solver = self->solver;
     weft_vec *const *s = solver->scalar;
     const int zeroed[] = {WF_HALT, WF_STEPS, WF_SIZE, WF_BEST_STEP, WF_BEST_SIZE, WF_GAIN};
     for (size_t i = 0; i < WF_COUNT(zeroed); i++)
         weft_assign(s[zeroed[i]], 0);
-    weft_assign(s[WF_PLAIN_WEIGHT], weft_div(aim.plain * aim.plain, s[WF_PLAIN]));
-    weft_assign(s[WF_EQUILIBRATED_WEIGHT],
-                weft_div(aim.equilibrated * aim.equilibrated, s[WF_EQUILIBRATED]));
-    weft_assign(s[WF_TARGET], aim.target * aim.target);
+    weft_assign(s[WF_PLAIN_WEIGHT], weft_div(aim.plain, s[WF_PLAIN]));
+    weft_assign(s[WF_EQUILIBRATED_WEIGHT], weft_div(aim.equilibrated, s[WF_EQUILIBRATED]));
+    weft_assign(s[WF_TARGET], aim.target);
     weft_assign(s[WF_FIRST], wf_equilibrated_norm(self));
     weft_assign(s[WF_LEAST], s[WF_FIRST]);
     weft_assign(s[WF_BEST], 1);
@@ -36,6 +34,16 @@ weft_status wf_cycle_begin(wf_krylov *self, wf_aim aim) {
     weft_assign(solver->y, 0);
     solver->seen[WF_HALT] = solver->seen[WF_STEPS] = 0;
     return self->method->begin(self);
+}
+
+static weft_vec *square(double number) {
+    return weft_literal(number * number);
+}
+
+weft_status wf_cycle_begin(wf_krylov *self, wf_aim aim) {
+    return wf_cycle_begin_with(self, (wf_aim_squares){square(aim.plain), square(aim.equilibrated),
+                                                      square(aim.target), square(wf_most_gain(aim)),
+                                                      square(aim.error), square(aim.size)});
 }
 
 static weft_status step(void *krylov, int index) {

@@ -89,7 +89,7 @@ static weft_status load_current(wf_run *run) {
     return WEFT_OK;
 }
 
-static wf_aim aim_of(const wf_run *run) {
+wf_aim wf_aim_of(const wf_run *run) {
     wf_norms both = weighted(run, run->current.residual), hope = hopes(run);
     double merit = fmax(both.plain, both.equilibrated);
     double target = run->margin * fmin(hope.plain, hope.equilibrated) / merit;
@@ -134,7 +134,7 @@ static weft_status look(wf_run *run, wf_cycle *c) {
 /* Leaves the correction in y. */
 static weft_status run_cycle(wf_run *run, wf_cycle *c) {
     WF_TRY(load_current(run));
-    *c = (wf_cycle){.aim = aim_of(run), .from = run->current};
+    *c = (wf_cycle){.aim = wf_aim_of(run), .from = run->current};
     run->r_is_stale = true;
     run->halt = WF_RUNNING;
     WF_TRY(wf_cycle_begin(run->krylov, c->aim));

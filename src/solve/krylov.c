@@ -18,13 +18,14 @@ static weft_status make_scalars(wf_krylov *self) {
     if (!self->scalar)
         return WEFT_NO_MEMORY;
     int complex_count = weft_type_is_complex(solver->type) ? self->method->coefficients : 0;
-    self->state = weft_vec_zeros(solver->context, solver->scalar_type, self->method->scalars);
+    self->state = weft_block_zeros(solver->context, solver->scalar_type, self->method->scalars,
+                                   solver->columns);
     if (complex_count > 0)
-        self->coefficients =
-            weft_vec_zeros(solver->context, wf_coefficient_type(solver), complex_count);
+        self->coefficients = weft_block_zeros(solver->context, wf_coefficient_type(solver),
+                                              complex_count, solver->columns);
     for (int i = 0; i < self->method->scalars; i++)
         if (!(self->scalar[i] =
-                  weft_vec_element(i < complex_count ? self->coefficients : self->state, i)))
+                  weft_vec_row(i < complex_count ? self->coefficients : self->state, i)))
             return weft_error_status();
     return WEFT_OK;
 }

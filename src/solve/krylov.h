@@ -209,6 +209,17 @@ typedef struct wf_aim {
 /* Starts a cycle from the normalised r. It does not wait. */
 weft_status wf_cycle_begin(wf_krylov *self, wf_aim aim);
 
+/* The most that the gain is taken to be. */
+static inline double wf_most_gain(wf_aim aim) {
+    return aim.error > 0 ? aim.error / aim.floor : 0;
+}
+
+/* The same from the squares of the aim's numbers, as literals or as rows. */
+typedef struct wf_aim_squares {
+    weft_vec *plain, *equilibrated, *target, *most_gain, *error, *size;
+} wf_aim_squares;
+weft_status wf_cycle_begin_with(wf_krylov *self, wf_aim_squares aim);
+
 /* Takes from 1 to `most` steps after the `done` that the cycle has taken, fewer if it halts, and
  * reads the state. */
 weft_status wf_cycle_advance(wf_krylov *self, int64_t done, int64_t most);

@@ -107,6 +107,9 @@ bool wf_is_spent(const wf_run *run);
  * is no tolerance to meet and the error has fallen at each step. */
 bool wf_keeps_last(const wf_run *run);
 
+/* For a cycle from run->current. */
+wf_aim wf_aim_of(const wf_run *run);
+
 /* Runs a cycle from run->current, and moves that and run->best on if it gives a better x. */
 weft_status wf_improve(wf_run *run, wf_cycle *cycle);
 
@@ -134,6 +137,9 @@ double wf_residual_for_error(const wf_run *run);
 
 /* The same for the doubt that the matrix gives cause for, without that of values that are new. */
 bool wf_error_seems_small(const wf_run *run);
+
+/* Whether the values are new, so that a solve has to show that no eigenvalue hides. */
+bool wf_has_gain_to_prove(const wf_run *run);
 
 /* Whether run->best would do, and the cycles go on only since the values are new. */
 bool wf_is_only_proving(const wf_run *run);

@@ -9,6 +9,7 @@
 #include "base/util.h"
 #include "linop/operands.h"
 #include "solve/run.h"
+#include "solve/several.h"
 
 /* ---- The verdict ---- */
 
@@ -179,7 +180,7 @@ static weft_status solve(wf_run *run, weft_vec *b, weft_vec *x) {
 /* ---- The call ---- */
 
 static weft_status check_vector(const weft_solver *solver, weft_vec *vector, const char *name) {
-    int64_t length = weft_vec_length(vector);
+    int64_t length = weft_vec_rows(vector);
     if (length < 0)
         return weft_fail(WEFT_INVALID, "%s was released or consumed", name);
     if (weft_vec_context(vector) != solver->context)
@@ -229,6 +230,9 @@ static weft_status check_call(const weft_solver *solver, weft_vec *b, weft_vec *
         return refuse_recording(stream);
     WF_TRY(check_vector(solver, b, "the right-hand side"));
     WF_TRY(check_vector(solver, x, "x"));
+    if (weft_vec_columns(b) != weft_vec_columns(x))
+        return weft_fail(WEFT_INVALID, "the right-hand side has %d columns, but x has %d",
+                         weft_vec_columns(b), weft_vec_columns(x));
     WF_TRY(check_kind_of_x(solver, b, x));
     return wf_check_stored(x, "x");
 }
@@ -248,6 +252,13 @@ weft_status weft_solve(weft_solver *solver, weft_vec *b, weft_vec *x, weft_solve
     if (status != WEFT_OK) {
         weft_space_fail(solver ? solver->space : weft_vec_space(x));
         wf_use_up(b);
+        return status;
+    }
+    solver->several.columns = 0;
+    if (weft_vec_columns(x) > 1) {
+        status = wf_solve_several(solver, b, x);
+        run.result = solver->last;
+        write_result(result, &run);
         return status;
     }
     solver->solving = true;

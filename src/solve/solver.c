@@ -20,8 +20,9 @@ static weft_status made(weft_vec **slot, weft_vec *vector) {
 static weft_status reserve(const weft_solver *solver, weft_type type, weft_vec **slot) {
     if (*slot)
         return WEFT_OK;
-    return made(slot, solver->space ? weft_vec_zeros_in(solver->space, type)
-                                    : weft_vec_zeros(solver->context, type, solver->length));
+    return made(slot, solver->space ? weft_block_zeros_in(solver->space, type, solver->columns)
+                                    : weft_block_zeros(solver->context, type, solver->length,
+                                                       solver->columns));
 }
 
 weft_status wf_reserve_vector(weft_solver *solver, weft_vec **slot) {
@@ -96,6 +97,7 @@ static weft_status take_operator(weft_solver *solver, weft_linop *op) {
                       .length = info.rows,
                       .space = info.space,
                       .count = part.count,
+                      .columns = 1,
                       .matrix = info.matrix,
                       .given_matrix = info.matrix,
                       .epsilon = weft_type_real(info.type) == WEFT_F64 ? DBL_EPSILON : FLT_EPSILON,
@@ -200,6 +202,7 @@ void weft_solver_release(weft_solver *solver) {
     weft_linop_release(solver->hinted);
     weft_linop_release(solver->op);
     wf_text_free(&solver->explanation);
+    free(solver->several.results);
     free(solver);
 }
 

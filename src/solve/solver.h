@@ -11,6 +11,7 @@
 #ifndef WEFT_SOLVE_SOLVER_H
 #define WEFT_SOLVE_SOLVER_H
 
+#include <weft/block.h>
 #include <weft/solve.h>
 
 #include "base/text.h"
@@ -104,6 +105,14 @@ typedef struct wf_new_order {
     weft_vec *start;                 /* the caller's x in the new order */
 } wf_new_order;
 
+/* What several.c keeps. */
+typedef struct wf_several {
+    uint64_t version; /* of the system, when a column last went alone */
+    int to_come;      /* columns that will use the choice which the present solve makes */
+    int columns;      /* of the last solve, with a result for each; 0 for a vector */
+    weft_solve_result *results;
+} wf_several;
+
 /* The direct method's factors stand where a preconditioner would. */
 #define WF_PRECOND_FACTORS ((weft_precond)15)
 
@@ -158,6 +167,7 @@ struct weft_solver {
     int64_t length;        /* of the system */
     weft_space *space;     /* NULL unless that is distributed over ranks */
     int64_t count;         /* the rows that this rank has */
+    int columns;           /* of the vectors: 1, except in together.c */
     weft_matrix *matrix;   /* if `op` is one: the given matrix, or its renumbered copy */
     int64_t entries;       /* of that */
     double epsilon;        /* of the type */
@@ -169,6 +179,7 @@ struct weft_solver {
     weft_precond hinted_precond;
     wf_choice choice;
     wf_proof proof;
+    wf_several several;
 
     double last_gain; /* for a solve that starts from x */
 

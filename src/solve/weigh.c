@@ -319,7 +319,9 @@ static bool is_available(const wf_run *run, const candidate *c, bool may_go_back
 
 static double cost_of(const wf_run *run, const candidate *c) {
     const wf_choice *choice = &run->solver->choice;
-    double cost = total_of(c->price(run));
+    price own = c->price(run);
+    own.setup /= 1 + run->solver->several.to_come;
+    double cost = total_of(own);
     bool is_guessed = c->precond == WF_PRECOND_FACTORS && !choice->has_forecast;
     return is_guessed ? fmax(cost, choice->direct_costs_over) : cost;
 }

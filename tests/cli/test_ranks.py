@@ -63,6 +63,13 @@ def test_a_system_in_one_mat_file(launched: Launched) -> None:
     np.testing.assert_allclose(read_vector("x.mtx"), x, atol=1e-5)
 
 
+def test_several_right_hand_sides(launched: Launched) -> None:
+    x = np.arange(128.0).reshape(64, 2)
+    np.save("b.npy", poisson7(4) @ x)
+    launched.run("solve", "poisson7:4", "--rhs", "b.npy", "-o", "x.mtx")
+    np.testing.assert_allclose(scipy.io.mmread("x.mtx"), x, atol=1e-4)
+
+
 def test_multigrid_over_ranks(launched: Launched) -> None:
     words = ("solve", "poisson7:14", "--precond", "amg")
     report = launched.report(*words, "-o", "x.mtx")

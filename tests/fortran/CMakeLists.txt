@@ -23,7 +23,7 @@ set(CMAKE_Fortran_PREPROCESS OFF)
 add_library(fortran_checks STATIC checks.f90)
 target_link_libraries(fortran_checks PUBLIC weft::fortran)
 
-add_executable(test_fortran main.f90 kernels.f90 multigrid.f90 operators.f90 solves.f90
+add_executable(test_fortran main.f90 blocks.f90 kernels.f90 multigrid.f90 operators.f90 solves.f90
                sorting.f90 strings.f90 vectors.f90)
 target_sources(test_fortran PRIVATE complex_numbers.f90)
 target_link_libraries(test_fortran PRIVATE fortran_checks)

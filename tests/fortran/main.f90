@@ -1,6 +1,7 @@
 ! test_fortran DEVICE
 program main
   use checks
+  use blocks, only: test_blocks
   use complex_numbers, only: test_complex_numbers
   use kernels, only: test_kernels
   use multigrid, only: test_multigrid
@@ -26,6 +27,7 @@ program main
   call test_complex_numbers()
   call test_kernels()
   call test_solves()
+  call test_blocks()
   call test_operators()
   call test_multigrid()
   call weft_close(context)

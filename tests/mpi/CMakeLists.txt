@@ -5,7 +5,7 @@ if(NOT TARGET weft_mpi)
 endif()
 
 find_package(MPI QUIET REQUIRED COMPONENTS C)
-add_executable(test_mpi failures.c main.c matrices.c memory.c multigrid.c solves.c sweep.c vectors.c
+add_executable(test_mpi blocks.c failures.c main.c matrices.c memory.c multigrid.c solves.c sweep.c vectors.c
                ../matrix/crowd.c ../multigrid/models.c ../solve/system.c)
 target_sources(test_mpi PRIVATE complex_solves.c ../solve/complex_system.c)
 target_sources(test_mpi PRIVATE saddles.c ../saddle/flows.c)
@@ -54,6 +54,9 @@ mpi_test(multigrid.cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda "multigrid*")
 mpi_test(lstsq.2 ${quickly} 2 $<TARGET_FILE:test_mpi> host "lstsq*" ${unless_sanitized})
 mpi_test(lstsq.3 ${launch} 3 $<TARGET_FILE:test_mpi> host "*lstsq*" CONFIGURATIONS whole)
 mpi_test(lstsq.cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda "*lstsq*")
+mpi_test(blocks.2 ${quickly} 2 $<TARGET_FILE:test_mpi> host "blocks_are_multiplied" ${unless_sanitized})
+mpi_test(blocks.3 ${quickly} 3 $<TARGET_FILE:test_mpi> host "blocks_are*" CONFIGURATIONS whole)
+mpi_test(blocks.cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda "blocks_are*")
 mpi_test(eig.2 ${launch} 2 $<TARGET_FILE:test_mpi> host "eig*" CONFIGURATIONS whole)
 mpi_test(eig.3 ${launch} 3 $<TARGET_FILE:test_mpi> host "*eig*" CONFIGURATIONS whole)
 mpi_test(eig.cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda "*eig*")

@@ -150,6 +150,7 @@ static int run_all(bool has_pattern) {
     weft_close(context);
     int failed = run_vector_tests();
     failed += run_matrix_tests();
+    failed += has_pattern ? run_block_tests() : 0;
     failed += has_pattern ? run_complex_number_tests() : 0;
     failed += run_memory_tests();
     failed += run_solve_tests();

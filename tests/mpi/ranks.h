@@ -17,6 +17,7 @@ int close_context(void **state);
 
 int run_vector_tests(void);
 int run_matrix_tests(void);
+int run_block_tests(void);
 int run_complex_number_tests(void);
 int run_memory_tests(void);
 int run_solve_tests(void);

@@ -101,3 +101,25 @@ def test_matrices_and_preconditioners_take_blocks(table):
     assert_same(A @ X, a @ table)
     assert_same(A.T @ X, a.T @ table)
     assert_same(weft.BuiltinPreconditioner(A, "jacobi") @ X, table / 4)
+
+
+@pytest.mark.parametrize("factor", [1, 1 + 2j])
+def test_a_solve_takes_several_right_hand_sides(table, factor):
+    a = sp.diags([-1, 4, -2], [-1, 0, 1], (7, 7), dtype=float)
+    wanted = table * [1e-30, 0, factor]
+    result = weft.solve(a, a @ wanted)
+    assert_allclose(result.x, wanted, rtol=1e-9)
+    assert [each.iterations > 0 for each in result.columns] == [True, False, True]
+    assert_array_equal(result.columns[2].x, result.x[:, 2])
+    with pytest.raises(weft.InvalidError, match=r"x0 must have shape \(7, 3\)"):
+        weft.solve(a, wanted, wanted[:, 0])
+
+
+def test_a_column_that_fails_leaves_the_others_solved():
+    a = sp.diags([-1, 4, -1], [-1, 0, 1], (7, 7), dtype=float)
+    mode = np.sin(np.arange(1, 8) * np.pi / 8)
+    b = np.stack([a @ mode, np.arange(7.0)], axis=1)
+    with pytest.raises(weft.NotConvergedError, match="right-hand side 2") as caught:
+        weft.solve(a, b, preconditioner="jacobi", maxiter=2)
+    assert [each.converged for each in caught.value.result.columns] == [True, False]
+    assert_allclose(caught.value.result.x[:, 0], mode)

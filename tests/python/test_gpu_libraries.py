@@ -162,6 +162,11 @@ def test_a_solve_gives_the_kind_of_array_that_b_is(other, dtype, error):
     assert_array_equal(other.read(b), B.astype(dtype))
 
 
+def test_a_block_stays_on_the_device(other):
+    A, b = other.matrix(S), other.array(np.outer(B, [1, -2]))
+    assert_allclose(other.read(weft.solve(A, b).x), np.outer(X, [1, -2]), rtol=1e-6)
+
+
 def test_kinds_and_devices_mix(other):
     x = weft.solve(other.matrix(S), B).x
     assert isinstance(x, np.ndarray)

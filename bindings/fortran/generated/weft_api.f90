@@ -2501,6 +2501,13 @@ module weft_api
       type(weft_solve_result), intent(inout), optional :: result
       integer(c_int) :: weft_solve
     end function
+    function weft_solver_get_result(solver, column, result) bind(c, name='weft_solver_get_result')
+      import
+      type(weft_solver), value :: solver
+      integer(c_int32_t), value :: column
+      type(weft_solve_result), intent(inout), optional :: result
+      integer(c_int) :: weft_solver_get_result
+    end function
     function weft_solver_get_iterate(solver, x) bind(c, name='weft_solver_get_iterate')
       import
       type(weft_solver), value :: solver
@@ -3597,6 +3604,31 @@ contains
     end interface
     call text_to_c(path, path_in_c)
     given = in_c(path_in_c, most, re, im, count)
+  end function
+
+  function weft_table_read(path, most, re, im, rows, columns) result(given)
+    character(*), intent(in), optional :: path
+    integer(c_int64_t), value :: most
+    type(c_ptr), intent(inout), optional :: re
+    type(c_ptr), intent(inout), optional :: im
+    integer(c_int64_t), intent(inout), optional :: rows
+    integer(c_int32_t), intent(inout), optional :: columns
+    integer(c_int) :: given
+    character(kind=c_char), allocatable :: path_in_c(:)
+    interface
+      function in_c(path, most, re, im, rows, columns) bind(c, name='weft_table_read')
+        import
+        character(kind=c_char), intent(in), optional :: path(*)
+        integer(c_int64_t), value :: most
+        type(c_ptr), intent(inout), optional :: re
+        type(c_ptr), intent(inout), optional :: im
+        integer(c_int64_t), intent(inout), optional :: rows
+        integer(c_int32_t), intent(inout), optional :: columns
+        integer(c_int) :: in_c
+      end function
+    end interface
+    call text_to_c(path, path_in_c)
+    given = in_c(path_in_c, most, re, im, rows, columns)
   end function
 
   function weft_table_write(path, re, im, rows, columns) result(given)

@@ -2,15 +2,16 @@
 ! Operators, numbers as operands, and arrays.
 module weft_generics
   use weft_api, c_literal => weft_literal, c_assign => weft_assign, c_vec_from => weft_vec_from, &
-      c_read => weft_read, c_write => weft_write, c_vec_full => weft_vec_full, c_scalar => &
-      weft_scalar, c_constant => weft_constant, c_fill_sequence => weft_fill_sequence, c_set => &
-      weft_set, c_get => weft_get, c_matrix_from_csr => weft_matrix_from_csr
+      c_block_from => weft_block_from, c_read => weft_read, c_write => weft_write, c_vec_full => &
+      weft_vec_full, c_scalar => weft_scalar, c_constant => weft_constant, c_fill_sequence => &
+      weft_fill_sequence, c_set => weft_set, c_get => weft_get, c_matrix_from_csr => &
+      weft_matrix_from_csr
   use weft_host_arrays
   implicit none
   private
   public :: operator(+), operator(-), operator(*), operator(/), operator(**), weft_literal, &
-      weft_assign, weft_vec_from, weft_read, weft_write, weft_vec_full, weft_scalar, &
-      weft_constant, weft_fill_sequence, weft_set, weft_get, weft_matrix_from_csr
+      weft_assign, weft_vec_from, weft_block_from, weft_read, weft_write, weft_vec_full, &
+      weft_scalar, weft_constant, weft_fill_sequence, weft_set, weft_get, weft_matrix_from_csr
 
   interface operator(+)
     procedure plus_vec, add_vecs, add_vec_f64, add_f64_vec, add_vec_f32, add_f32_vec, &
@@ -49,6 +50,11 @@ module weft_generics
   interface weft_vec_from
     procedure c_vec_from, vec_from_f64, vec_from_f32, vec_from_c128, vec_from_c64, vec_from_i64, &
         vec_from_i32
+  end interface
+
+  interface weft_block_from
+    procedure c_block_from, block_from_f64, block_from_f32, block_from_c128, block_from_c64, &
+        block_from_i64, block_from_i32
   end interface
 
   interface weft_read
@@ -209,6 +215,12 @@ contains
     vec_from_f64 = c_vec_from(context, WEFT_F64, size(host, kind=c_int64_t), address_of(host))
   end function
 
+  type(weft_vec) function block_from_f64(context, host)
+    type(weft_context), intent(in) :: context
+    real(c_double), intent(in), contiguous, target :: host(:, :)
+    block_from_f64 = block_of_array(context, WEFT_F64, host)
+  end function
+
   integer(c_int) function read_f64(vector, host)
     type(weft_vec), intent(in) :: vector
     real(c_double), intent(inout), contiguous, target :: host(..)
@@ -298,6 +310,12 @@ contains
     vec_from_f32 = c_vec_from(context, WEFT_F32, size(host, kind=c_int64_t), address_of(host))
   end function
 
+  type(weft_vec) function block_from_f32(context, host)
+    type(weft_context), intent(in) :: context
+    real(c_float), intent(in), contiguous, target :: host(:, :)
+    block_from_f32 = block_of_array(context, WEFT_F32, host)
+  end function
+
   integer(c_int) function read_f32(vector, host)
     type(weft_vec), intent(in) :: vector
     real(c_float), intent(inout), contiguous, target :: host(..)
@@ -385,6 +403,12 @@ contains
     type(weft_context), intent(in) :: context
     complex(c_double_complex), intent(in), contiguous, target :: host(..)
     vec_from_c128 = c_vec_from(context, WEFT_C128, size(host, kind=c_int64_t), address_of(host))
+  end function
+
+  type(weft_vec) function block_from_c128(context, host)
+    type(weft_context), intent(in) :: context
+    complex(c_double_complex), intent(in), contiguous, target :: host(:, :)
+    block_from_c128 = block_of_array(context, WEFT_C128, host)
   end function
 
   integer(c_int) function read_c128(vector, host)
@@ -521,6 +545,12 @@ contains
     vec_from_c64 = c_vec_from(context, WEFT_C64, size(host, kind=c_int64_t), address_of(host))
   end function
 
+  type(weft_vec) function block_from_c64(context, host)
+    type(weft_context), intent(in) :: context
+    complex(c_float_complex), intent(in), contiguous, target :: host(:, :)
+    block_from_c64 = block_of_array(context, WEFT_C64, host)
+  end function
+
   integer(c_int) function read_c64(vector, host)
     type(weft_vec), intent(in) :: vector
     complex(c_float_complex), intent(inout), contiguous, target :: host(..)
@@ -646,6 +676,12 @@ contains
     type(weft_context), intent(in) :: context
     integer(c_int64_t), intent(in), contiguous, target :: host(..)
     vec_from_i64 = c_vec_from(context, WEFT_I64, size(host, kind=c_int64_t), address_of(host))
+  end function
+
+  type(weft_vec) function block_from_i64(context, host)
+    type(weft_context), intent(in) :: context
+    integer(c_int64_t), intent(in), contiguous, target :: host(:, :)
+    block_from_i64 = block_of_array(context, WEFT_I64, host)
   end function
 
   integer(c_int) function read_i64(vector, host)
@@ -780,6 +816,12 @@ contains
     type(weft_context), intent(in) :: context
     integer(c_int32_t), intent(in), contiguous, target :: host(..)
     vec_from_i32 = c_vec_from(context, WEFT_I32, size(host, kind=c_int64_t), address_of(host))
+  end function
+
+  type(weft_vec) function block_from_i32(context, host)
+    type(weft_context), intent(in) :: context
+    integer(c_int32_t), intent(in), contiguous, target :: host(:, :)
+    block_from_i32 = block_of_array(context, WEFT_I32, host)
   end function
 
   integer(c_int) function read_i32(vector, host)

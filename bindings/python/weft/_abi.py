@@ -193,6 +193,36 @@ class SpaceInfo(Sized):
     ]
 
 
+class Reason(IntEnum):
+    NONE = 0
+    TOLERANCE = 1
+    ROUNDING = 2
+    MAX_ITERATIONS = 3
+    STAGNATION = 4
+    SINGULAR = 5
+    INDEFINITE = 6
+    BREAKDOWN = 7
+    DIVERGENCE = 8
+    NOT_FINITE = 9
+    MONITOR = 10
+    ILL_CONDITIONED = 11
+
+
+class SolveResult(Sized):
+    _fields_ = [
+        ("size", ct.c_size_t),
+        ("method", ct.c_int),
+        ("converged", ct.c_bool),
+        ("iterations", ct.c_int64),
+        ("residual", ct.c_double),
+        ("seconds", ct.c_double),
+        ("first_method", ct.c_int),
+        ("equilibrated_residual", ct.c_double),
+        ("reason", ct.c_int),
+        ("error", ct.c_double),
+    ]
+
+
 class DeviceClass(IntEnum):
     SIMD = 0
     SIMT = 1
@@ -362,36 +392,6 @@ class LstsqOptions(Sized):
     ]
 
 
-class Reason(IntEnum):
-    NONE = 0
-    TOLERANCE = 1
-    ROUNDING = 2
-    MAX_ITERATIONS = 3
-    STAGNATION = 4
-    SINGULAR = 5
-    INDEFINITE = 6
-    BREAKDOWN = 7
-    DIVERGENCE = 8
-    NOT_FINITE = 9
-    MONITOR = 10
-    ILL_CONDITIONED = 11
-
-
-class SolveResult(Sized):
-    _fields_ = [
-        ("size", ct.c_size_t),
-        ("method", ct.c_int),
-        ("converged", ct.c_bool),
-        ("iterations", ct.c_int64),
-        ("residual", ct.c_double),
-        ("seconds", ct.c_double),
-        ("first_method", ct.c_int),
-        ("equilibrated_residual", ct.c_double),
-        ("reason", ct.c_int),
-        ("error", ct.c_double),
-    ]
-
-
 class EigOptions(Sized):
     _fields_ = [
         ("size", ct.c_size_t),
@@ -548,6 +548,7 @@ STATUS_CALLS: dict[str, list[Any]] = {
     ],
     "weft_space_describe": [ct.c_int, ct.c_void_p, ct.POINTER(SpaceInfo)],
     "weft_solver_get_iterate": [ct.c_int, ct.c_void_p, ct.c_void_p],
+    "weft_solver_get_result": [ct.c_int, ct.c_void_p, ct.c_int32, ct.POINTER(SolveResult)],
     "weft_gram": [ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p],
     "weft_matmul": [ct.c_int, ct.c_double, ct.c_void_p, ct.c_void_p, ct.c_double, ct.c_void_p],
     "weft_assign_columns": [ct.c_int, ct.c_void_p, ct.c_int32, ct.c_void_p],

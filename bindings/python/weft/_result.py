@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from . import _abi
 
@@ -25,8 +26,11 @@ class Result(Generic[X]):
     reason: str  # why it ended: "tolerance", "rounding", "singular", "stagnation" and so on
     error: float  # an estimate of |x - solution| / |x|, which errs on the high side
 
+    # For several right-hand sides, the result of each. The fields above then have the worst.
+    columns: tuple[Result[Any], ...] = field(default=(), repr=False)
+
     @staticmethod
-    def _of(x: X, told: _abi.SolveResult) -> Result[X]:
+    def _of(x: Any, told: _abi.SolveResult, each: Sequence[_abi.SolveResult] = ()) -> Result[Any]:
         """From C's result."""
         return Result(
             x,
@@ -39,6 +43,7 @@ class Result(Generic[X]):
             told.equilibrated_residual,
             _abi.Reason(told.reason).name.lower(),
             told.error,
+            tuple(Result._of(x[:, column], one) for column, one in enumerate(each)),
         )
 
 

@@ -15,6 +15,7 @@ from . import _abi
 from ._callbacks import Monitor, Operator, Stopped, Watch, operator_of, preconditioner_of
 from ._context import Context, context_or_default
 from ._errors import AccuracyWarning, InvalidError, NotConvergedError, SolveError
+from ._functions import widened
 from ._hints import Hints, Vectors
 from ._import import context_beside, in_kind_of
 from ._libraries import library_of
@@ -155,7 +156,8 @@ class Solver:
     ) -> Result[Any]:
         """Solves from zero or from `x0`, into a new vector or into `out`, which may be b or x0.
 
-        `rtol`, `atol` and `maxiter` stand in for the solver's own in this solve.
+        `rtol`, `atol` and `maxiter` stand in for the solver's own in this solve. The columns of a b
+        of two dimensions are several right-hand sides, each with its own stopping test.
 
         Raises NotConvergedError or BreakdownError short of the tolerance, with the best iterate in
         the result and in `out`. When the monitor raises, or Ctrl-C strikes between steps, `out`
@@ -173,19 +175,22 @@ class Solver:
         dtype = problem_type(self._dtype, dtype_of(given))
         if _is_complex(self._preconditioner) or _is_complex(x0):
             dtype = complex_type(dtype)
-        right = self._vector_of("b", given, dtype)
-        start = None if x0 is None else self._vector_of("x0", x0, dtype)
+        columns = (given.shape[1],) if given.ndim == 2 and given.shape[1] > 1 else ()
+        right = self._vector_of("b", given, dtype, columns)
+        start = None if x0 is None else self._vector_of("x0", x0, dtype, columns)
         if out is not None:
-            x = self._own(out, dtype)
+            x = self._own(out, dtype, columns)
         elif start is not None and (self._over is None or not self._over._space):
             x = start = start.copy()
         else:
-            x = self._system._zeros(dtype)
+            x = widened(self._system._zeros(dtype), columns)
         told = _abi.SolveResult()
 
         def result() -> Result[Any]:
             return Result._of(
-                x if isinstance(b, Vector) or out is not None else in_kind_of(b, x), told
+                x if isinstance(b, Vector) or out is not None else in_kind_of(b, x),
+                told,
+                self._told_of_columns(x),
             )
 
         try:
@@ -197,6 +202,12 @@ class Solver:
                 error.result = result()
             raise
         return result()
+
+    def _told_of_columns(self, x: Vector) -> list[_abi.SolveResult]:
+        each = [_abi.SolveResult() for _ in range(x._columns if x._columns > 1 else 0)]
+        for column, told in enumerate(each):
+            lib.weft_solver_get_result(self._handle(self._last_dtype), column, told)
+        return each
 
     def iterate(self) -> Vector:
         """For the monitor: a copy of the present x. GMRES gives that of its last restart."""
@@ -352,21 +363,21 @@ class Solver:
             entries = _ENTRIES_A_ROW_OF_AN_OPERATOR * rows
         return entries + vectors * rows + 1
 
-    def _vector_of(self, name: str, values: Any, dtype: DType) -> Vector:
+    def _vector_of(self, name: str, values: Any, dtype: DType, columns: tuple[int, ...]) -> Vector:
         if isinstance(values, Vector) and values.context is not self.context:
             raise InvalidError(f"{name} belongs to another context than the solver")
         values = values if isinstance(values, Vector) else real_array(values)
         shape = tuple(values.shape)
-        if shape == (self._size, 1):  # as SciPy's solvers allow
+        if shape == (self._size, 1) and not columns:  # as SciPy's solvers allow
             values = values[:, 0]
-        elif shape != (self._size,):
-            raise InvalidError(f"{name} must have shape ({self._size},), not {shape}")
+        elif shape != (self._size, *columns):
+            raise InvalidError(f"{name} must have shape {(self._size, *columns)}, not {shape}")
         return asvector(values, dtype, context=self.context)
 
-    def _own(self, out: Vector, dtype: DType) -> Vector:
+    def _own(self, out: Vector, dtype: DType, columns: tuple[int, ...]) -> Vector:
         if not isinstance(out, Vector) or out.dtype != dtype:
             raise TypeError(f"out must be a weft.Vector of {dtype}, as A and b make the solution")
-        self._vector_of("out", out, dtype)._check_writable()
+        self._vector_of("out", out, dtype, columns)._check_writable()
         out._variable()
         return out
 

@@ -1,0 +1,173 @@
+/* Solves with several right-hand sides, judged by the error of each column of x. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "numbers.h"
+
+enum { COLUMNS = 6 };
+
+#define OPTIONS(...) (&(weft_solver_options){WEFT_INIT(weft_solver_options), __VA_ARGS__})
+
+/* Column 3 equals column 1. */
+static const double sizes[COLUMNS] = {1, 1e-150, 0, 1e-150, 1e150, -3};
+
+typedef struct problem {
+    weft_csr *csr;
+    weft_matrix *matrix;
+    double *solution;
+    weft_vec *b, *x;
+    weft_solve_result result;
+} problem;
+
+static void set_right_hand_sides(const problem *p) {
+    const weft_csr *a = p->csr;
+    double *b = calloc((size_t)a->rows * COLUMNS, sizeof *b);
+    for (int64_t i = 0; i < a->rows * COLUMNS; i++)
+        for (int64_t e = a->row_start[i / COLUMNS]; e < a->row_start[i / COLUMNS + 1]; e++)
+            b[i] += a->values[e] * p->solution[a->col[e] * COLUMNS + i % COLUMNS];
+    assert_ok(weft_write(p->b, b));
+    free(b);
+}
+
+/* `wind` makes the matrix unsymmetric. */
+static problem problem_of(const char *name, double wind) {
+    problem p = {weft_csr_generate(name), .result = {WEFT_INIT(weft_solve_result)}};
+    int64_t rows = p.csr->rows;
+    for (int64_t i = 0; i < rows; i++)
+        for (int64_t e = p.csr->row_start[i]; e < p.csr->row_start[i + 1]; e++)
+            p.csr->values[e] *= 1 + wind * ((p.csr->col[e] > i) - (p.csr->col[e] < i));
+    p.matrix = weft_matrix_from_csr(test_context, p.csr, NULL);
+    p.solution = numbers_new(rows * COLUMNS, 1);
+    for (int64_t i = 0; i < rows * COLUMNS; i++)
+        p.solution[i] = i % COLUMNS == 3 ? p.solution[i - 2] : p.solution[i] * sizes[i % COLUMNS];
+    p.b = weft_block_zeros(test_context, WEFT_F64, rows, COLUMNS);
+    p.x = weft_block_zeros(test_context, WEFT_F64, rows, COLUMNS);
+    set_right_hand_sides(&p);
+    return p;
+}
+
+static void release(problem *p) {
+    weft_vec_release(p->b);
+    weft_vec_release(p->x);
+    weft_matrix_release(p->matrix);
+    weft_csr_release(p->csr);
+    free(p->solution);
+}
+
+static weft_solve_result result_of(weft_solver *solver, int column) {
+    weft_solve_result result = {WEFT_INIT(weft_solve_result)};
+    assert_ok(weft_solver_get_result(solver, column, &result));
+    return result;
+}
+
+static void assert_solved(const problem *p, weft_solver *solver, weft_vec *found) {
+    double *x = numbers_new(p->csr->rows * COLUMNS, 0);
+    assert_ok(weft_read(found, x));
+    for (int j = 0; j < COLUMNS; j++) {
+        double error = 0, size = 0;
+        for (int64_t i = j; i < p->csr->rows * COLUMNS; i += COLUMNS) {
+            error = hypot(error, x[i] - p->solution[i]);
+            size = hypot(size, p->solution[i]);
+        }
+        weft_solve_result result = result_of(solver, j);
+        assert_true(result.converged && result.residual <= p->result.residual);
+        assert_true(error <= 1e-6 * size && error <= (10 * result.error + 1e-15) * size);
+    }
+    assert_true(p->result.converged && p->result.residual <= 1e-8);
+    free(x);
+}
+
+/* The second solve has nothing to find out, so it takes about the launches of one column. */
+static void check_together(const char *name, double wind, const weft_solver_options *options) {
+    problem p = problem_of(name, wind);
+    weft_solver *solver = weft_solver_create(p.matrix, options);
+    assert_ok(weft_solve(solver, p.b, p.x, &p.result));
+    assert_solved(&p, solver, p.x);
+    assert_int_equal(result_of(solver, 2).iterations, 0);
+
+    weft_vec *one = weft_vec_copy(weft_columns(p.b, 0, 1));
+    uint64_t start = test_counters().launches;
+    assert_ok(weft_solve(solver, one, one, NULL));
+    uint64_t alone = test_counters().launches - start;
+    assert_ok(weft_solve(solver, p.b, p.b, &p.result));
+    assert_in_range(test_counters().launches - start - alone, 1, 2 * alone);
+    assert_solved(&p, solver, p.b);
+    weft_vec_release(one);
+    weft_solver_release(solver);
+    release(&p);
+}
+
+static void columns_take_the_steps_of_cg_together(void **state) {
+    (void)state;
+    check_together("fem3:4", 0, OPTIONS(.precond = WEFT_PRECOND_JACOBI));
+}
+
+static void so_they_do_with_multigrid_and_bicgstab(void **state) {
+    (void)state;
+    check_together("poisson7:10", 0, OPTIONS(.precond = WEFT_PRECOND_AMG));
+    check_together("poisson7:10", 0.1, OPTIONS(.precond = WEFT_PRECOND_AMG));
+}
+
+static void a_start_and_new_values_are_followed(void **state) {
+    (void)state;
+    problem p = problem_of("fem3:4", 0);
+    weft_solver *solver =
+        weft_solver_create(p.matrix, OPTIONS(.precond = WEFT_PRECOND_JACOBI, .start_from_x = true));
+    assert_ok(weft_solve(solver, p.b, p.x, &p.result));
+    for (int64_t e = 0; e < p.csr->entries; e++)
+        p.csr->values[e] *= 3;
+    assert_ok(weft_matrix_update_from(p.matrix, p.csr->values));
+    for (int64_t i = 0; i < p.csr->rows * COLUMNS; i++)
+        p.solution[i] *= i % COLUMNS == 5 ? 1 : 2;
+    set_right_hand_sides(&p);
+    assert_ok(weft_solve(solver, p.b, p.x, &p.result));
+    assert_solved(&p, solver, p.x);
+    assert_int_equal(result_of(solver, 5).iterations, 0);
+    weft_solver_release(solver);
+    release(&p);
+}
+
+static void other_methods_take_one_column_at_a_time(void **state) {
+    (void)state;
+    problem p = problem_of("poisson7:4", 0.1);
+    const weft_method methods[] = {WEFT_METHOD_AUTO, WEFT_METHOD_GMRES};
+    for (int k = 0; k < 2; k++) {
+        weft_solver *solver = weft_solver_create(p.matrix, OPTIONS(.method = methods[k]));
+        assert_ok(weft_solve(solver, p.b, p.x, &p.result));
+        assert_solved(&p, solver, p.x);
+        weft_solver_release(solver);
+    }
+    release(&p);
+}
+
+static void each_column_has_its_own_verdict(void **state) {
+    (void)state;
+    problem p = problem_of("fem3:4", 0);
+    weft_solver *solver =
+        weft_solver_create(p.matrix, OPTIONS(.precond = WEFT_PRECOND_JACOBI, .max_iterations = 2));
+    assert_fails(weft_solve(solver, p.b, p.x, &p.result), WEFT_NOT_CONVERGED, "right-hand side 1 ");
+    assert_int_equal(p.result.reason, WEFT_REASON_MAX_ITERATIONS);
+    for (int j = 0; j < COLUMNS; j++)
+        assert_int_equal(result_of(solver, j).converged, j == 2);
+
+    double before = 0, after = 0;
+    assert_ok(weft_get(p.x, 0, &before));
+    assert_ok(weft_set(p.b, 4, NAN));
+    assert_fails(weft_solve(solver, p.b, p.x, NULL), WEFT_INVALID, "right-hand side 5 ");
+    assert_ok(weft_get(p.x, 0, &after));
+    assert_true(before == after);
+    assert_fails(weft_solve(solver, weft_columns(p.b, 0, 2), p.x, NULL), WEFT_INVALID, "columns");
+    weft_solver_release(solver);
+    release(&p);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(columns_take_the_steps_of_cg_together),
+        cmocka_unit_test(so_they_do_with_multigrid_and_bicgstab),
+        cmocka_unit_test(a_start_and_new_values_are_followed),
+        cmocka_unit_test(other_methods_take_one_column_at_a_time),
+        cmocka_unit_test(each_column_has_its_own_verdict),
+    };
+    return run_on_device(argc, argv, tests);
+}
