@@ -53,6 +53,10 @@ target_link_libraries(weft-bench-sparse PRIVATE bench_common)
 add_executable(weft-bench-algebra algebra/chain.c algebra/main.c algebra/peers.c sparse/problem.c)
 target_link_libraries(weft-bench-algebra PRIVATE bench_common)
 
+add_executable(weft-bench-blocks blocks/main.c blocks/peers.c blocks/solve.c sparse/formats.c
+               sparse/problem.c)
+target_link_libraries(weft-bench-blocks PRIVATE bench_common)
+
 add_executable(weft-bench-vector vector/contest.c vector/main.c vector/peer_openmp.c
                vector/reference.c vector/statements.c)
 target_link_libraries(weft-bench-vector PRIVATE bench_common)
@@ -83,11 +87,11 @@ target_link_libraries(weft-bench-read PRIVATE bench_common)
 
 set_source_files_properties(vector/peer_openmp.c
                             PROPERTIES COMPILE_OPTIONS "${peer_options};-ffast-math")
-set_source_files_properties(common/bandwidth.c offload/peer_openmp.c sparse/peer_openmp.c
+set_source_files_properties(blocks/peers.c common/bandwidth.c offload/peer_openmp.c sparse/peer_openmp.c
                             PROPERTIES COMPILE_OPTIONS "${peer_options}")
 
 if(MKL_FOUND)
-  foreach(part sparse algebra)
+  foreach(part sparse algebra blocks)
     target_sources(weft-bench-${part} PRIVATE ${part}/peer_mkl.c)
     target_compile_definitions(weft-bench-${part} PRIVATE BENCH_MKL)
     target_link_libraries(weft-bench-${part} PRIVATE MKL::MKL)
@@ -106,6 +110,8 @@ if(with_cuda)
   target_sources(weft-bench-algebra PRIVATE algebra/peer_cusparse.c)
   target_link_libraries(weft-bench-algebra PRIVATE CUDA::cusparse)
   target_sources(weft-bench-sorting PRIVATE sorting/peer_cub.cu)
+  target_sources(weft-bench-blocks PRIVATE blocks/peer_cusparse.c)
+  target_link_libraries(weft-bench-blocks PRIVATE CUDA::cusparse)
   target_sources(weft-bench-vector PRIVATE vector/peer_cuda.cu)
   target_sources(weft-bench-offload PRIVATE offload/peer_cuda.cu)
   target_sources(weft-bench-random PRIVATE random/peer_cuda.cu)
@@ -116,7 +122,7 @@ endif()
 
 add_custom_target(bench DEPENDS weft-bench-sparse weft-bench-vector weft-bench-offload
                   weft-bench-algebra weft-bench-multigrid weft-bench-opencl weft-bench-read
-                  weft-bench-random weft-bench-saddle weft-bench-sorting)
+                  weft-bench-random weft-bench-saddle weft-bench-sorting weft-bench-blocks)
 
 # Debian's hypre has no package file. One with CUDA needs the toolkit's libraries, and C++'s.
 if(WEFT_BENCH_HYPRE)
