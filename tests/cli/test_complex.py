@@ -25,6 +25,11 @@ def test_either_operand_of_a_product_may_be_complex(weft: Weft, kind, word, erro
         np.testing.assert_allclose(read_vector("y.mtx"), a @ x, atol=error)
 
 
+def test_channels_take_the_parts_in_turn(weft: Weft) -> None:
+    report = weft.report("spmv", write_complex(A), "--layout", "channels", "--device", "host")
+    assert report["norm"] == pytest.approx(np.linalg.norm(A.sum(1)))
+
+
 def test_an_overflow_is_refused(weft: Weft) -> None:
     name = write_complex(np.full((2, 2), 3e38j))
     assert "overflows float" in weft.refusal("spmv", name, "--type", "f32")

@@ -1,4 +1,6 @@
 /* What a user can ask about a matrix in the channels layout. */
+#include <weft/complex.h>
+
 #include "base/fpenv.h"
 #include "base/sized.h"
 #include "base/status.h"
@@ -30,6 +32,7 @@ static const wf_packed *operator_of(weft_matrix *matrix, bool transposed) {
         wf_fail_null("the matrix");
         return NULL;
     }
+    matrix = weft_matrix_real(matrix); /* both parts are laid out alike */
     if (wf_matrix_lock(matrix) != WEFT_OK)
         return NULL;
     const wf_packed *packed = transposed ? matrix->transposed : &matrix->forward;
@@ -60,7 +63,7 @@ weft_status weft_channels_describe(weft_matrix *matrix, bool transposed, weft_ch
     const wf_part *part = &packed->parts[0];
     const wf_channels *channels = part->channels;
     const weft_channel_options *options = &channels->options;
-    int word_bytes = wf_word_bytes(options, matrix->type);
+    int word_bytes = wf_word_bytes(options, packed->producer.type);
     weft_channels_info ours = {.channels = options->channels,
                                .word_values = options->word_values,
                                .latency = options->latency,
@@ -74,7 +77,8 @@ weft_status weft_channels_describe(weft_matrix *matrix, bool transposed, weft_ch
                                .x_bytes = channels->window_words * word_bytes,
                                .partition_bytes = wf_array_bytes(&part->index[WF_PARTITION_TABLE]),
                                .row_block_bytes = wf_array_bytes(&part->index[WF_ROW_BLOCK_TABLE]),
-                               .y_bytes = part->rows * (int64_t)weft_type_size(matrix->type),
+                               .y_bytes =
+                                   part->rows * (int64_t)weft_type_size(packed->producer.type),
                                .estimated_cycles = channels->estimated_cycles,
                                .partition_table = part->index[WF_PARTITION_TABLE].device,
                                .row_block_table = part->index[WF_ROW_BLOCK_TABLE].device};
