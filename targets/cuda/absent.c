@@ -1,6 +1,7 @@
 /* The cuda target of a build that had no CUDA headers. */
 #include <weft/cuda.h>
 
+#include "compiler.h"
 #include "weft_cuda_target.h"
 
 static const char reason[] = "weft was built without the headers of CUDA 12.4 or later";
@@ -14,6 +15,11 @@ static const weft_runtime_table runtime = {WEFT_TABLE(weft_runtime_table),
                                            .count_devices = count_devices};
 
 const weft_target wf_cuda_target = {WEFT_TARGET_VERSION, "cuda", &runtime, NULL};
+
+weft_status wf_cuda_try_source(const char *source) {
+    (void)source;
+    return weft_fail(WEFT_NO_DEVICE, "%s", reason);
+}
 
 static void *refuse(void) {
     weft_fail(WEFT_NO_DEVICE, "%s", reason);

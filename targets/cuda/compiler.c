@@ -21,6 +21,8 @@ static const char *const options[] = {"--std=c++20", "--fmad=false",
 /* Native source means what it does to NVIDIA's own tools, and may include the toolkit's headers. */
 static const char *const native_options[] = {"--std=c++17", "-I" WEFT_CUDA_TOOLKIT "/include"};
 
+typedef enum purpose { FOR_PORTABLE, FOR_NATIVE, FOR_TRIAL } purpose;
+
 static const char *prelude(void) {
     return wf_cuda_prelude;
 }
@@ -130,44 +132,60 @@ static weft_status fetch_code(const wf_toolchain *toolchain, nvrtcProgram progra
     return WEFT_OK;
 }
 
-static weft_status build(const wf_toolchain *toolchain, nvrtcProgram program, bool is_native) {
+static weft_status build(const wf_toolchain *toolchain, nvrtcProgram program, purpose use) {
+    bool is_native = use == FOR_NATIVE;
     char target[64];
     snprintf(target, sizeof target, "--gpu-architecture=%s", toolchain->architecture);
-    const char *words[WF_COUNT(options) + 1] = {target};
+    const char *words[WF_COUNT(options) + 2] = {target};
     size_t count = is_native ? WF_COUNT(native_options) : WF_COUNT(options);
     memcpy(words + 1, is_native ? native_options : options, count * sizeof *words);
+    if (use == FOR_TRIAL && toolchain->nvrtc->major >= 13)
+        words[++count] = "--Ofast-compile=max";
     nvrtcResult result = toolchain->nvrtc->nvrtcCompileProgram(program, (int)count + 1, words);
     return result == NVRTC_SUCCESS ? WEFT_OK : fail_with_log(toolchain->nvrtc, program, result);
 }
 
-static weft_status run_nvrtc(int index, const char *source, bool is_native, void **binary,
+static weft_status run_nvrtc(int index, const char *source, purpose use, void **binary,
                              size_t *bytes) {
     wf_toolchain toolchain;
     nvrtcProgram program = NULL;
     WF_TRY(toolchain_of(index, &toolchain));
     const wf_nvrtc *nvrtc = toolchain.nvrtc;
     WF_TRY(check(nvrtc, nvrtc->nvrtcCreateProgram(&program, source, "prelude", 0, NULL, NULL)));
-    weft_status status = build(&toolchain, program, is_native);
+    weft_status status = build(&toolchain, program, use);
     if (status == WEFT_OK)
-        status = fetch_code(&toolchain, program, is_native, binary, bytes);
+        status = fetch_code(&toolchain, program, use == FOR_NATIVE, binary, bytes);
     nvrtc->nvrtcDestroyProgram(&program);
     return status;
 }
 
-static weft_status compile(int index, const char *source, void **binary, size_t *bytes) {
+static weft_status compile_portable(int index, const char *source, purpose use, void **binary,
+                                    size_t *bytes) {
     size_t prelude_bytes = strnlen(source, strlen(wf_cuda_prelude));
     wf_text text = {0};
     wf_text_append_bytes(&text, source, prelude_bytes);
     /* NVRTC gives char the sign that it has on the host, and has no option for it. */
     weft_status status = wf_cuda_respell(&text, source + prelude_bytes, CHAR_MIN == 0);
     if (status == WEFT_OK)
-        status = run_nvrtc(index, text.data, false, binary, bytes);
+        status = run_nvrtc(index, text.data, use, binary, bytes);
     wf_text_free(&text);
     return status;
 }
 
+static weft_status compile(int index, const char *source, void **binary, size_t *bytes) {
+    return compile_portable(index, source, FOR_PORTABLE, binary, bytes);
+}
+
+weft_status wf_cuda_try_source(const char *source) {
+    void *binary = NULL;
+    size_t bytes = 0;
+    weft_status status = compile_portable(0, source, FOR_TRIAL, &binary, &bytes);
+    free(binary);
+    return status;
+}
+
 static weft_status compile_native(int index, const char *source, void **code, size_t *bytes) {
-    return run_nvrtc(index, source, true, code, bytes);
+    return run_nvrtc(index, source, FOR_NATIVE, code, bytes);
 }
 
 const weft_compiler_table wf_cuda_compiler = {

@@ -9,6 +9,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "base/util.h"
+#include "cuda/compiler.h"
 #include "cuda/respell.h"
 #include "host/compile/cc.h"
 #include "host/host.h"
@@ -146,10 +147,7 @@ static weft_status check_with_nvrtc(const char *source) {
     wf_text text = {0};
     wf_text_printf(&text, "%s%s", cuda->prelude(), source + strlen(simt_prelude));
     WF_TRY(wf_text_status(&text));
-    void *binary = NULL;
-    size_t bytes = 0;
-    weft_status status = cuda->compile(0, wf_text_string(&text), &binary, &bytes);
-    free(binary);
+    weft_status status = wf_cuda_try_source(wf_text_string(&text));
     wf_text_free(&text);
     return status;
 }
