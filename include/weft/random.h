@@ -2,7 +2,7 @@
  *
  * The generator is Philox4x32-10, which has no state: each number is a function of a seed and an
  * index. So the numbers do not depend on the thread count, the rank count or what fuses with them.
- * All but the normal ones have the same bits on every device. Different seeds give independent
+ * All but normal floats have the same bits on every device. Different seeds give independent
  * sequences, also when they are neighbours. See docs/random.md.
  *
  * `index` holds integers. weft_index gives the start of a sequence, and weft_index_in a sequence
@@ -21,7 +21,7 @@ WEFT_API weft_vec *weft_random(weft_context *context, weft_type type, int64_t le
 /* Uniform in [0, 1): a multiple of 2^-53 for double, and of 2^-24 for float. */
 WEFT_API weft_vec *weft_random_uniform(weft_vec *index, weft_vec *seed, weft_type type);
 
-/* Normal with mean 0 and variance 1, in float or double. Devices differ by rounding. */
+/* Normal with mean 0 and variance 1, in double or, with each device's rounding, in float. */
 WEFT_API weft_vec *weft_random_normal(weft_vec *index, weft_vec *seed, weft_type type);
 
 /* Uniform from `low` to `high` - 1, both of which must fit `type`. */

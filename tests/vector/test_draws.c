@@ -119,6 +119,15 @@ static void numbers_do_not_depend_on_how_their_index_is_given(void **state) {
     }
 }
 
+static void normal_doubles_have_the_bits_of_the_host(void **state) {
+    (void)state;
+    static double expected[N];
+    weft_context *host = weft_open("host");
+    assert_ok(weft_read(weft_random_normal(weft_index(host, WEFT_I64, N), 1, WEFT_F64), expected));
+    weft_close(host);
+    assert_elements(weft_random_normal(first(N), 1, WEFT_F64), expected, N);
+}
+
 static void kept_numbers_take_no_memory(void **state) {
     (void)state;
     weft_vec *x = own(weft_keep(weft_random(test_context, WEFT_F64, N, seed)));
@@ -164,6 +173,7 @@ int main(int argc, char **argv) {
         vector_test(the_generator_gives_its_published_vectors),
         vector_test(each_distribution_follows_from_the_generator),
         vector_test(numbers_do_not_depend_on_how_their_index_is_given),
+        vector_test(normal_doubles_have_the_bits_of_the_host),
         vector_test(kept_numbers_take_no_memory),
         vector_test(a_replay_draws_with_the_seed_as_it_is_then),
         vector_test(mistakes_are_named),
