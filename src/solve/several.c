@@ -85,7 +85,13 @@ static weft_status try_together(several *self, int column) {
     if (self->stays_alone || self->has_been_together[column] || 2 * open <= width ||
         !wf_can_solve_together(solver))
         return WEFT_OK;
-    WF_TRY(wf_solve_together(solver, self->b, self->x, first, width, self->results));
+    bool stopped = false;
+    WF_TRY(wf_solve_together(solver, self->b, self->x, first, width, self->results, &stopped));
+    if (stopped) {
+        wf_failure_clear(&self->verdict);
+        weft_fail(WEFT_STOPPED, "the solve was stopped: the monitor asked for it");
+        wf_failure_capture(&self->verdict);
+    }
     for (int j = first; j < first + width; j++)
         self->has_been_together[j] = true;
     self->stays_alone = 2 * count_open(self, first, width) > open;
@@ -97,9 +103,9 @@ static weft_status solve_each(several *self) {
     bool is_current = solver->several.version != 0 && solver->type == weft_vec_type(self->x) &&
                       solver->several.version == version_of_system(solver);
     for (int j = 0; j < self->columns; j++) {
-        if (!is_done(self, j) && is_current)
+        if (!is_done(self, j) && is_current && self->verdict.status != WEFT_STOPPED)
             WF_TRY(try_together(self, j));
-        if (self->verdict.status == WEFT_STOPPED)
+        if (!is_done(self, j) && self->verdict.status == WEFT_STOPPED)
             self->results[j].reason = WEFT_REASON_MONITOR;
         if (!is_done(self, j)) {
             WF_TRY(solve_alone(self, j));

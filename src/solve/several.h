@@ -19,8 +19,8 @@ weft_status wf_solve_several(weft_solver *solver, weft_vec *b, weft_vec *x);
 bool wf_can_solve_together(weft_solver *solver);
 
 /* Solves for `count` columns from `first`, but for those whose result has a reason. It writes x and
- * the result only for those that succeed. */
+ * the result only for those that succeed, or that the monitor has *stopped. */
 weft_status wf_solve_together(weft_solver *solver, weft_vec *b, weft_vec *x, int first, int count,
-                              weft_solve_result *results);
+                              weft_solve_result *results, bool *stopped);
 
 #endif

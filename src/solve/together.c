@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/fpenv.h"
 #include "base/log.h"
 #include "base/util.h"
 #include "linop/blocks.h"
@@ -27,7 +28,7 @@ enum { TAKES_PART, PLAIN, EQUILIBRATED, TARGET, MOST_GAIN, ERROR_TARGET, START_S
 
 enum { SIZE = WF_SCRATCH };
 
-typedef enum standing { OPEN, SOLVED, LEFT_OUT } standing;
+typedef enum standing { OPEN, ENDED, LEFT_OUT } standing;
 
 typedef struct column {
     wf_run run;
@@ -42,6 +43,10 @@ typedef struct together {
     int count;
     column *columns;
     double *table; /* the state as it was read last, or the orders */
+
+    int64_t steps, reported; /* that the block has taken, and that the monitor saw last */
+    double estimate;
+    bool stopped;
 } together;
 
 /* ---- Whether ---- */
@@ -60,14 +65,14 @@ static bool is_worth_sharing(const weft_solver *solver) {
     return (double)info.bytes >= LEAST_ROW_BYTES * (double)info.rows;
 }
 
-/* GMRES and factors need the host within a cycle, and a monitor follows one residual. */
+/* GMRES and factors need the host within a cycle. */
 bool wf_can_solve_together(weft_solver *solver) {
     const weft_solve_result *last = &solver->last;
     wf_run run = {.solver = solver};
     return last->reason == WEFT_REASON_TOLERANCE && last->iterations > 0 &&
            last->method != WEFT_METHOD_GMRES && last->method != WEFT_METHOD_DIRECT &&
-           !solver->options.monitor && !wf_serves_as_operator(solver) &&
-           !wf_has_gain_to_prove(&run) && takes_blocks(solver->op) && is_worth_sharing(solver);
+           !wf_serves_as_operator(solver) && !wf_has_gain_to_prove(&run) &&
+           takes_blocks(solver->op) && is_worth_sharing(solver);
 }
 
 /* ---- Making and releasing ---- */
@@ -196,10 +201,10 @@ static int count_standing(const together *self, standing wanted) {
 
 /* ---- The start ---- */
 
-static void succeed(column *c) {
-    c->standing = SOLVED;
-    c->run.result.reason = WEFT_REASON_TOLERANCE;
-    c->run.result.converged = true;
+static void end(column *c, weft_reason reason) {
+    c->standing = ENDED;
+    c->run.result.reason = reason;
+    c->run.result.converged = reason == WEFT_REASON_TOLERANCE;
 }
 
 static void take_right_hand_side(together *self, int j) {
@@ -216,7 +221,7 @@ static void take_right_hand_side(together *self, int j) {
     run->unit = run->b.unit;
     run->goal = fmax(options->tolerance, options->absolute_tolerance / run->b.unit / run->b.plain);
     if (c->standing == OPEN && run->b.unit == 0 && !options->start_from_x)
-        succeed(c);
+        end(c, WEFT_REASON_TOLERANCE);
     else if (!isfinite(run->b.unit) || !isnormal(run->b.equilibrated) || !isnormal(run->b.plain))
         c->standing = LEFT_OUT;
 }
@@ -235,7 +240,7 @@ static void take_start(together *self, int j) {
     c->run.start = c->run.best = c->run.current;
     wf_recall_gain(&c->run);
     if (wf_meets_goal(&c->run, c->run.current.residual))
-        succeed(c);
+        end(c, WEFT_REASON_TOLERANCE);
 }
 
 static weft_vec *in_solvers_order(const together *self, weft_vec *block, int first) {
@@ -287,55 +292,79 @@ static weft_status take_round(void *user, int index) {
     return weft_assign(self->all_halted, weft_min_across(self->wide.scalar[WF_HALT]));
 }
 
-/* The first round is not recorded, since it may be a matrix's first product with a block. */
-static weft_status take_rounds(together *self, bool is_first, int64_t rounds) {
-    if (is_first || !self->wide.is_recordable) {
-        WF_TRY(take_round(self, 0));
-        rounds--;
-    }
-    if (self->wide.is_recordable && rounds > 0) {
-        WF_TRY(wf_record(self->wide.context, take_round, self, 0, 1, &self->krylov->round));
-        WF_TRY(weft_repeat_until(self->krylov->round, self->all_halted, rounds, NULL));
+/* From 1 to `most` steps. The first round is not recorded, since it may hold a matrix's first
+ * product with a block. */
+static weft_status advance(together *self, int64_t done, int64_t most) {
+    wf_krylov *krylov = self->krylov;
+    int phases = krylov->method->phases;
+    if (!self->wide.is_recordable || done < phases || done % phases != 0 || most < phases) {
+        WF_TRY(krylov->method->step(krylov, (int)(done % phases)));
+    } else {
+        WF_TRY(wf_record(self->wide.context, take_round, self, 0, 1, &krylov->round));
+        WF_TRY(weft_repeat_until(krylov->round, self->all_halted, most / phases, NULL));
     }
     return read_state(self);
 }
 
 /* Of the columns that are still running; 0 for none. */
-static double worst_merit(const together *self, int64_t *steps) {
+static double worst_merit(const together *self) {
     double worst = 0;
-    for (int j = 0; j < self->count; j++) {
-        if (seen(self, WF_HALT, j) == WF_RUNNING) {
+    for (int j = 0; j < self->count; j++)
+        if (seen(self, WF_HALT, j) == WF_RUNNING)
             worst = fmax(worst, seen(self, WF_BEST, j));
-            *steps = (int64_t)seen(self, WF_STEPS, j);
-        }
-    }
     return worst;
 }
 
-static int64_t steps_left(const together *self) {
-    int64_t taken = 0;
-    for (int j = 0; j < self->count; j++)
-        taken = wf_max(taken, self->columns[j].run.result.iterations);
-    return self->wide.options.max_iterations - taken;
+/* Tells the monitor of the worst of the method's own residuals, if that is due or `is_last`. */
+static weft_status report(together *self, bool is_last) {
+    const weft_solver_options *options = &self->wide.options;
+    if (!options->monitor || self->reported == self->steps ||
+        (!is_last && self->steps % options->monitor_every != 0))
+        return WEFT_OK;
+    self->reported = self->steps;
+    double stops = 0;
+    {
+        WF_PROGRAM_FPENV;
+        stops = !options->monitor(options->monitor_user, self->steps, self->estimate) && !is_last;
+    }
+    WF_TRY(self->wide.space ? weft_space_range(self->wide.space, stops, NULL, &stops) : WEFT_OK);
+    self->stopped |= stops != 0;
+    return WEFT_OK;
 }
 
-/* It first looks after twice the steps that the column before took, and then at each doubling. */
+/* Takes in the state that was read last, in a cycle that began after `earlier` steps. */
+static weft_status look(together *self, int64_t earlier) {
+    self->estimate = 0;
+    for (int j = 0; j < self->count; j++) {
+        wf_measurement own = measurement_of(self, j);
+        if (self->columns[j].standing != OPEN)
+            continue;
+        self->steps = wf_max(self->steps, earlier + (int64_t)seen(self, WF_STEPS, j));
+        self->estimate = fmax(self->estimate, wf_relative(&self->columns[j].run, &own).plain);
+    }
+    return report(self, false);
+}
+
+/* Progress is first judged after twice the steps that the column before took, and then at each
+ * doubling. */
 static weft_status take_steps(together *self) {
-    int phases = self->krylov->method->phases;
-    int64_t done = 0, limit = steps_left(self);
-    int64_t look = 2 * self->wide.last.iterations + SPARE_STEPS;
+    const weft_solver_options *options = &self->wide.options;
+    int64_t earlier = self->steps, checkpoint = 2 * self->wide.last.iterations + SPARE_STEPS;
     WF_TRY(read_state(self));
-    for (double before = 1, merit = 0; (merit = worst_merit(self, &done)) > 0;) {
-        if (done + phases > look) {
-            if (merit > PROGRESS * before)
-                break;
-            before = merit;
-            look *= 2;
-        }
-        int64_t rounds = (wf_min(look, limit) - done) / phases;
-        if (rounds <= 0)
+    for (double before = 1, merit = 0; (merit = worst_merit(self)) > 0 && !self->stopped;) {
+        int64_t done = self->steps - earlier;
+        if (self->steps >= options->max_iterations ||
+            (done >= checkpoint && merit > PROGRESS * before))
             break;
-        WF_TRY(take_rounds(self, done == 0, rounds));
+        if (done >= checkpoint) {
+            before = merit;
+            checkpoint *= 2;
+        }
+        int64_t most = wf_min(checkpoint - done, options->max_iterations - self->steps);
+        if (options->monitor)
+            most = wf_min(most, options->monitor_every - self->steps % options->monitor_every);
+        WF_TRY(advance(self, done, most));
+        WF_TRY(look(self, earlier));
     }
     return wf_cycle_finish(self->krylov);
 }
@@ -354,11 +383,13 @@ static void take_correction(together *self, int j) {
     wf_norms now = run->current.residual;
     bool has_gained = wf_merit_of(run, now) <= 0.5 * wf_merit_of(run, c->cycle.from.residual);
     bool may_resume = run->halt == WF_TARGET_MET || run->halt == WF_ZERO_DIVISOR;
-    if (!isfinite(now.plain + now.equilibrated + run->current.size) || !may_resume)
-        c->standing = LEFT_OUT;
-    else if (fmax(now.plain, now.equilibrated) <= run->goal && wf_error_is_small(run))
-        succeed(c);
-    else if (!has_gained)
+    bool is_sound = isfinite(now.plain + now.equilibrated + run->current.size);
+    bool meets_goal = fmax(now.plain, now.equilibrated) <= run->goal;
+    if (is_sound && meets_goal && (self->stopped || (may_resume && wf_error_is_small(run))))
+        end(c, WEFT_REASON_TOLERANCE);
+    else if (is_sound && self->stopped)
+        end(c, WEFT_REASON_MONITOR);
+    else if (!is_sound || !may_resume || !has_gained)
         c->standing = LEFT_OUT;
 }
 
@@ -370,7 +401,7 @@ static void seek_digits(column *c) {
     if (fmax(now.plain, now.equilibrated) > run->goal)
         return;
     if (wf_error_is_small(run) || now.equilibrated <= NEAR_ROUNDING * run->rounding.equilibrated)
-        succeed(c);
+        end(c, WEFT_REASON_TOLERANCE);
     else
         run->finer_goal = fmin(wf_residual_for_error(run) / 2, run->goal);
 }
@@ -397,13 +428,13 @@ static weft_status run_cycle(together *self) {
 /* ---- The end ---- */
 
 static weft_status deliver(together *self, weft_vec *x, int first, weft_solve_result *results) {
-    WF_TRY(give_orders(self, SOLVED));
+    WF_TRY(give_orders(self, ENDED));
     weft_vec *before = weft_columns(x, first, self->count);
     WF_TRY(weft_assign_columns(x, first,
                                by_order(self, wf_in_given_order(&self->wide, self->x), before)));
     for (int j = 0; j < self->count; j++) {
         wf_run *run = &self->columns[j].run;
-        if (self->columns[j].standing != SOLVED)
+        if (self->columns[j].standing != ENDED)
             continue;
         if (run->b.unit != 0)
             wf_state_error(run);
@@ -423,9 +454,9 @@ static weft_status solve(together *self, weft_vec *b, weft_vec *x, int first,
     WF_TRY(start(self, b, x, first));
     for (; cycles < MOST_CYCLES && count_standing(self, OPEN) > 0; cycles++)
         WF_TRY(run_cycle(self));
+    WF_TRY(report(self, true));
     wf_log(WF_LOG_CHOICES, "%d of %d right-hand sides are solved together, in %d cycles of %s",
-           count_standing(self, SOLVED), open, cycles,
-           weft_method_name(self->krylov->method->name));
+           count_standing(self, ENDED), open, cycles, weft_method_name(self->krylov->method->name));
     for (int j = 0; j < self->count; j++)
         self->columns[j].run.result.seconds = wf_seconds() - began;
     return deliver(self, x, first, results);
@@ -433,7 +464,7 @@ static weft_status solve(together *self, weft_vec *b, weft_vec *x, int first,
 
 /* Without the memory for blocks, the columns go alone. */
 weft_status wf_solve_together(weft_solver *solver, weft_vec *b, weft_vec *x, int first, int count,
-                              weft_solve_result *results) {
+                              weft_solve_result *results, bool *stopped) {
     together *self = wf_calloc(1, sizeof *self);
     if (!self)
         return WEFT_NO_MEMORY;
@@ -445,6 +476,7 @@ weft_status wf_solve_together(weft_solver *solver, weft_vec *b, weft_vec *x, int
     if (equipped == WEFT_OK)
         status = solve(self, b, x, first, results);
     solver->solving = false;
+    *stopped = self->stopped;
     release(self);
     return status;
 }

@@ -161,12 +161,43 @@ static void each_column_has_its_own_verdict(void **state) {
     release(&p);
 }
 
+/* Once *calls is not 0, it counts them and stops at the fifth step. */
+static bool watch(void *calls, int64_t iteration, double residual) {
+    (void)residual;
+    return *(int *)calls == 0 || (++*(int *)calls, iteration < 5);
+}
+
+static void a_monitor_stops_all_columns(void **state) {
+    (void)state;
+    problem p = problem_of("fem3:4", 0);
+    int calls = 0;
+    weft_solver *solver =
+        weft_solver_create(p.matrix, OPTIONS(.precond = WEFT_PRECOND_JACOBI, .monitor = watch,
+                                             .monitor_user = &calls));
+    assert_ok(weft_solve(solver, p.b, p.x, NULL));
+    calls = 1;
+    assert_fails(weft_solve(solver, p.b, p.x, &p.result), WEFT_STOPPED, "monitor");
+    assert_int_equal(calls, 1 + 5);
+    double residuals[COLUMNS];
+    assert_ok(weft_read(
+        weft_div(weft_norm(weft_sub(p.b, weft_spmv(p.matrix, p.x))), weft_norm(p.b)), residuals));
+    for (int j = 3; j < COLUMNS; j++) {
+        weft_solve_result result = result_of(solver, j);
+        assert_true(result.reason == WEFT_REASON_MONITOR && result.iterations == 5);
+        assert_true(residuals[j] < 0.5);
+        assert_near(result.residual, residuals[j], 1e-12);
+    }
+    weft_solver_release(solver);
+    release(&p);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(columns_take_the_steps_of_cg_together),
         cmocka_unit_test(so_they_do_with_multigrid_and_bicgstab),
         cmocka_unit_test(a_start_and_new_values_are_followed),
         cmocka_unit_test(other_methods_take_one_column_at_a_time),
+        cmocka_unit_test(a_monitor_stops_all_columns),
         cmocka_unit_test(each_column_has_its_own_verdict),
     };
     return run_on_device(argc, argv, tests);

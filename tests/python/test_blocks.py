@@ -123,3 +123,12 @@ def test_a_column_that_fails_leaves_the_others_solved():
         weft.solve(a, b, preconditioner="jacobi", maxiter=2)
     assert [each.converged for each in caught.value.result.columns] == [True, False]
     assert_allclose(caught.value.result.x[:, 0], mode)
+
+
+def test_a_monitor_sees_the_columns_go_together(random):
+    steps, a = [], weft.Matrix("fem3:4")
+    solver = weft.Solver(a, preconditioner="jacobi", monitor=lambda step, _: steps.append(step))
+    result = solver.solve(random.standard_normal((a.shape[0], 6)))
+    first, *others = (each.iterations for each in result.columns)
+    assert steps[:first] == list(range(1, first + 1))
+    assert steps[first:] == list(range(1, max(others) + 1))
