@@ -77,12 +77,12 @@ static void products_match_a_plain_loop(void **state) {
     check_product(WEFT_F64, a, random_operand(WEFT_F64, n, n, few));
 }
 
-/* Each row has runs of `width` columns at any offset. The last may have a gap. */
-static weft_csr *runs_of(int width, bool has_gap) {
+/* Each row has runs of `width` columns, from multiples of `unit`. The last may have a gap. */
+static weft_csr *runs_of(int width, int unit, bool has_gap) {
     weft_csr *csr = random_csr(200, 24, full, &seed);
-    csr->cols = 400;
+    csr->cols = 1500;
     for (int64_t e = 0; e < csr->entries; e++)
-        csr->col[e] = (int32_t)(e % 24 + (e % 24 / width) * (e / 24 % 7) + e / 24);
+        csr->col[e] = (int32_t)(e % 24 + ((e % 24 / width) * (e / 24 % 7) + e / 24) * unit);
     csr->col[csr->entries - 1] += has_gap;
     return csr;
 }
@@ -90,9 +90,24 @@ static weft_csr *runs_of(int width, bool has_gap) {
 static void products_hold_for_runs_of_columns(void **state) {
     (void)state;
     seed = 8;
-    for (size_t i = 0; i < 8; i++) {
+    for (size_t i = 0; i < 12; i++) {
+        int width = i & 2 ? 6 : 3;
         operand a = random_operand(type_for(i), 400, 200, few);
-        check_product(type_for(i), a, operand_of(type_for(i), runs_of(i & 2 ? 6 : 3, i & 4)));
+        check_product(type_for(i), a,
+                      operand_of(type_for(i), runs_of(width, i & 8 ? 1 : width, i & 4)));
+    }
+}
+
+/* A CPU marks the columns that a row does not have yet with -0. */
+static void products_keep_entries_whose_terms_are_zeros(void **state) {
+    (void)state;
+    seed = 9;
+    for (size_t i = 0; i < 4; i++) {
+        weft_csr *a = random_csr(60, 50, few, &seed),
+                 *b = random_csr(50, 40, i & 2 ? full : few, &seed);
+        for (int64_t e = 0; e < a->entries; e++)
+            a->values[e] = e % 3 ? -0.0 : 0.0;
+        check_product(type_for(i), operand_of(type_for(i), a), operand_of(type_for(i), b));
     }
 }
 
@@ -342,6 +357,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_match_a_plain_loop),
         cmocka_unit_test(products_hold_for_runs_of_columns),
+        cmocka_unit_test(products_keep_entries_whose_terms_are_zeros),
         cmocka_unit_test(squares_of_generated_matrices_match_a_plain_loop),
         cmocka_unit_test(products_hold_at_the_limits_of_each_way_to_do_a_row),
         cmocka_unit_test(products_hold_for_teams_of_every_width),

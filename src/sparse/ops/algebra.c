@@ -96,6 +96,8 @@ static weft_status rewrite_values(void *state, weft_stream *stream, const wf_dev
 static weft_status run_both_phases(call *job, wf_scratch *scratch, wf_device_csr *result) {
     WF_TRY(wf_scratch_finish(
         scratch, job->operation->symbolic(job->symbolic, scratch, &job->operands, result)));
+    if (job->symbolic->wrote_values)
+        return WEFT_OK;
     WF_TRY(take_workspace(job, scratch));
     return write_values(job, scratch->stream, result);
 }

@@ -62,7 +62,8 @@ struct wf_symbolic {
     weft_context *context;
     uint64_t serials[WF_MOST_MATRICES]; /* of the operands */
     int64_t workspace_bytes;
-    bool is_reused; /* a numeric phase has run alone */
+    bool wrote_values; /* the symbolic phase did, so no numeric one need follow it */
+    bool is_reused;    /* a numeric phase has run alone */
     int kept_count;
     void *kept[4];              /* device arrays that go with this */
     wf_device_csr intermediate; /* and a matrix on the way to the result, if there is one */

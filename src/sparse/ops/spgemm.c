@@ -15,7 +15,7 @@ static weft_status find_pattern(wf_schedule *plan, wf_symbolic *kept, wf_scratch
     const wf_product p = {scratch->stream, a, b, c};
     return wf_scratch_finish(scratch, wf_stream_is_simt(p.stream)
                                           ? wf_simt_pattern(&p, &plan->simt, kept, scratch, c)
-                                          : wf_simd_pattern(&p, &plan->simd, kept, scratch, c));
+                                          : wf_simd_product(&p, &plan->simd, kept, scratch, c));
 }
 
 static weft_status find_values(const wf_schedule *plan, weft_stream *stream, const wf_device_csr *a,

@@ -13,7 +13,7 @@ typedef struct wf_product {
 typedef struct wf_simd_schedule {
     int64_t *work_before; /* of each row */
     int64_t work, threads;
-    int32_t block; /* each row of B is runs of so many columns; or 0 */
+    int32_t block; /* each row of B is whole blocks of so many columns; or 0 */
     uint64_t *map; /* of terms to their places; may be NULL */
 } wf_simd_schedule;
 
@@ -31,8 +31,8 @@ typedef union wf_schedule {
 } wf_schedule;
 
 /* `c` is the product's, with its sizes and room for its row starts. It gets its other arrays and
- * its pattern. */
-weft_status wf_simd_pattern(const wf_product *p, wf_simd_schedule *plan, wf_symbolic *kept,
+ * its pattern, and on SIMD its values too. */
+weft_status wf_simd_product(const wf_product *p, wf_simd_schedule *plan, wf_symbolic *kept,
                             wf_scratch *scratch, wf_device_csr *c);
 weft_status wf_simt_pattern(const wf_product *p, wf_simt_schedule *plan, wf_symbolic *kept,
                             wf_scratch *scratch, wf_device_csr *c);

@@ -1,13 +1,15 @@
 /* A product on SIMD. Each thread takes a run of rows with an equal share of the work, and has
- * arrays as wide as B. It finds each row's columns once, into a draft that is copied when all rows
- * are counted. Only the rows that overflow the draft are done twice. */
+ * arrays as wide as B. It makes each row once, into a draft that is copied when all rows are
+ * counted. Only the rows that overflow the draft are done twice. Columns and values come from one
+ * pass, unless B compresses so that the columns alone take far less. */
 #include "sparse/ops/spgemm.h"
 
 enum {
     LEAST_WORK = 1 << 14, /* that pays for a thread */
     WORK_BYTES = 16,
     LINE_BYTES = 128,
-    DRAFTED_AN_ENTRY = 8,  /* columns, for each entry of A and B */
+    DRAFTED_AN_ENTRY = 8,  /* of C, for each entry of A and B */
+    DRAFT_SHARE = 10,      /* of the device's memory, at the most */
     TERMS_TO_COMPRESS = 8, /* for each entry of B */
     MAPPED_COLUMNS = 64,   /* as in spgemm_simd.kernel */
     MAPPED_VECTOR_BYTES = 64
@@ -19,8 +21,9 @@ enum {
         weft_arg_pointer((plan)->work_before), weft_arg_pointer(workspace), weft_arg_i64(stride)
 
 /* In bytes. Threads share no cache line. */
-static int64_t accumulator_stride(const wf_device_csr *c) {
-    return wf_round_up(c->cols * (int64_t)weft_type_size(c->type), LINE_BYTES);
+static int64_t accumulator_stride(const wf_device_csr *c, const wf_simd_schedule *plan) {
+    int64_t sums = plan->block ? 4 * c->cols : c->cols; /* three rows, padded */
+    return wf_round_up(sums * (int64_t)weft_type_size(c->type), LINE_BYTES);
 }
 
 /* ---- The symbolic phase ---- */
@@ -114,42 +117,70 @@ static weft_status find_block(const search *s, wf_scratch *scratch) {
     return WEFT_OK;
 }
 
-/* The kernels' key_set. Keys are read in whole vectors. */
+/* The kernels' key_set. Keys are read in pairs of whole vectors. */
 static int64_t set_bytes(const search *s) {
-    int64_t words = s->product->c->cols / 64 + 1;
-    int64_t marks_and_keys = s->b_words ? words : 2 * s->product->c->cols;
-    return wf_round_up(8 * (2 * words + words / 64 + 1) + 4 * marks_and_keys + LINE_BYTES,
+    const wf_device_csr *c = s->product->c;
+    int64_t keys = s->b_words ? c->cols / 64 + 1 : c->cols, words = keys / 64 + 1;
+    size_t a_key = sizeof *c->col + (s->b_words ? sizeof *s->b_bits : weft_type_size(c->type));
+    return wf_round_up(8 * (words + words / 64 + 1) + keys * (int64_t)a_key + 2 * LINE_BYTES,
                        LINE_BYTES);
 }
 
+/* Any values follow all of the columns. */
 static void take_drafts(search *s, wf_scratch *scratch) {
-    int64_t guess = DRAFTED_AN_ENTRY * (s->product->a->entries + s->product->b->entries);
-    int64_t length = wf_ceil_div(wf_min(guess, s->plan->work), s->plan->threads);
-    s->drafts = wf_scratch_if_spare(scratch, length * s->plan->threads, sizeof *s->drafts);
+    const wf_product *p = s->product;
+    size_t size = sizeof *s->drafts + (s->b_words ? 0 : weft_type_size(p->c->type));
+    int64_t guess = wf_min(DRAFTED_AN_ENTRY * (p->a->entries + p->b->entries), s->plan->work);
+    int64_t most = (int64_t)(wf_stream_device(p->stream)->memory_bytes / DRAFT_SHARE / size);
+    int64_t length = wf_round_up(wf_ceil_div(wf_min(guess, most), s->plan->threads), 2);
+    s->drafts = wf_scratch_if_spare(scratch, length * s->plan->threads, size);
     s->draft_length = s->drafts ? length : 0;
 }
 
-weft_status wf_simd_pattern(const wf_product *p, wf_simd_schedule *plan, wf_symbolic *kept,
+static weft_status run_with_values(const search *s, const char *kernel) {
+    const wf_product *p = s->product;
+    const wf_simd_schedule *plan = s->plan;
+    const int32_t *values = s->drafts ? s->drafts + plan->threads * s->draft_length : NULL;
+    return wf_run_groups(
+        p->stream, wf_numeric_module(p->c->type), kernel, plan->threads, WORK_BYTES * plan->work,
+        WF_ARGS(THREAD_ARGS(p, plan, p->c->rows, s->sets, s->stride), weft_arg_pointer(NULL),
+                WF_VALUE_ARGS(p), weft_arg_i32(0), weft_arg_pointer(s->drafts),
+                weft_arg_pointer(values), weft_arg_i64(s->draft_length)));
+}
+
+static weft_status fill(search *s, wf_scratch *scratch, wf_device_csr *c) {
+    const wf_product *p = s->product;
+    int64_t entries = 0;
+    WF_TRY(s->b_words ? run_on_threads(s, "draft_columns") : run_with_values(s, "draft_rows"));
+    WF_TRY(wf_lengths_to_starts(p->stream, c->row_start, c->rows, &entries));
+    WF_TRY(wf_allocate_beside_drafts(c, entries, scratch, &s->drafts));
+    s->draft_length = s->drafts ? s->draft_length : 0;
+    if (!s->b_words)
+        return run_with_values(s, "write_rows");
+    WF_TRY(run_on_threads(s, "write_columns"));
+    wf_scratch_give_back(scratch, s->drafts);
+    void *sums = wf_scratch_take(scratch, s->plan->threads * accumulator_stride(c, s->plan), 1);
+    WF_TRY(scratch->status);
+    return wf_simd_values(p, s->plan, sums);
+}
+
+weft_status wf_simd_product(const wf_product *p, wf_simd_schedule *plan, wf_symbolic *kept,
                             wf_scratch *scratch, wf_device_csr *c) {
     search s = {p, .plan = plan};
     plan->work_before = wf_symbolic_keep(kept, c->rows + 1, sizeof *plan->work_before);
     if (!plan->work_before)
         return weft_error_status();
     WF_TRY(share_out(&s));
-    kept->workspace_bytes = wf_max(kept->workspace_bytes, plan->threads * accumulator_stride(c));
     WF_TRY(find_block(&s, scratch));
+    kept->workspace_bytes =
+        wf_max(kept->workspace_bytes, plan->threads * accumulator_stride(c, plan));
+    kept->wrote_values = true;
     WF_TRY(compress(&s, scratch));
     s.stride = set_bytes(&s);
     s.sets = wf_scratch_take(scratch, plan->threads * s.stride, 1);
     WF_TRY(scratch->status);
     take_drafts(&s, scratch);
-
-    int64_t entries = 0;
-    WF_TRY(run_on_threads(&s, "draft_columns"));
-    WF_TRY(wf_lengths_to_starts(p->stream, c->row_start, c->rows, &entries));
-    WF_TRY(wf_allocate_beside_drafts(c, entries, scratch, &s.drafts));
-    s.draft_length = s.drafts ? s.draft_length : 0;
-    return run_on_threads(&s, "write_columns");
+    return fill(&s, scratch, c);
 }
 
 /* ---- The numeric phase ---- */
@@ -157,7 +188,7 @@ weft_status wf_simd_pattern(const wf_product *p, wf_simd_schedule *plan, wf_symb
 /* Only AVX-512 can use a map, and only for short rows. */
 weft_status wf_simd_map_terms(const wf_product *p, wf_simd_schedule *plan, wf_symbolic *kept,
                               void *workspace) {
-    if (wf_stream_device(p->stream)->vector_bytes != MAPPED_VECTOR_BYTES ||
+    if (wf_stream_device(p->stream)->vector_bytes != MAPPED_VECTOR_BYTES || plan->block ||
         p->c->entries > MAPPED_COLUMNS * p->c->rows)
         return WEFT_OK;
     uint64_t *map = wf_symbolic_keep_if_spare(kept, p->a->entries, sizeof *map);
@@ -165,16 +196,18 @@ weft_status wf_simd_map_terms(const wf_product *p, wf_simd_schedule *plan, wf_sy
         return WEFT_OK;
     WF_TRY(wf_run_groups(
         p->stream, &wf_symbolic_module, "map_terms", plan->threads, WORK_BYTES * plan->work,
-        WF_ARGS(THREAD_ARGS(p, plan, p->c->rows, workspace, accumulator_stride(p->c)),
+        WF_ARGS(THREAD_ARGS(p, plan, p->c->rows, workspace, accumulator_stride(p->c, plan)),
                 weft_arg_pointer(map))));
     plan->map = map;
     return WEFT_OK;
 }
 
 weft_status wf_simd_values(const wf_product *p, const wf_simd_schedule *plan, void *workspace) {
+    const char *kernel = plan->block ? "multiply_blocks"
+                         : plan->map ? "multiply_by_map"
+                                     : "multiply_rows";
     return wf_run_groups(
-        p->stream, wf_numeric_module(p->c->type), plan->map ? "multiply_by_map" : "multiply_rows",
-        plan->threads, WORK_BYTES * plan->work,
-        WF_ARGS(THREAD_ARGS(p, plan, p->c->rows, workspace, accumulator_stride(p->c)),
+        p->stream, wf_numeric_module(p->c->type), kernel, plan->threads, WORK_BYTES * plan->work,
+        WF_ARGS(THREAD_ARGS(p, plan, p->c->rows, workspace, accumulator_stride(p->c, plan)),
                 weft_arg_pointer(plan->map), WF_VALUE_ARGS(p), weft_arg_i32(plan->block)));
 }

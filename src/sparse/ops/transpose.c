@@ -16,8 +16,9 @@ static weft_status sort_by_counting(wf_scratch *scratch, const wf_device_csr *a,
                                     const wf_device_csr *result, wf_indices source) {
     weft_stream *stream = scratch->stream;
     const wf_fixed_module *module = &wf_symbolic_module;
+    const weft_device_info *device = wf_stream_device(stream);
     int64_t most = wf_max(a->entries / wf_max(a->cols, 1), 1);
-    int64_t shares = wf_min(wf_max(wf_stream_device(stream)->cores, 1), most),
+    int64_t shares = wf_min(wf_max((int64_t)device->all_clusters * device->cores, 1), most),
             bytes = 16 * a->entries;
     int32_t *counts = wf_scratch_take(scratch, shares * a->cols, sizeof *counts);
     WF_TRY(scratch->status);
