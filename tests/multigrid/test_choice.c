@@ -1,5 +1,6 @@
 /* The preconditioner "auto", and multigrid under new values. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "multigrid/models.h"
@@ -139,6 +140,29 @@ static void new_values_keep_the_structure(void **state) {
     }
 }
 
+/* The first new values make again what was freed, here with the modes. */
+static void plans_take_memory_only_once_values_change(void **state) {
+    (void)state;
+    double *points = NULL;
+    model m = truss_model(3, (const int[]){14, 7, 6}, &points);
+    weft_vec *coordinates = weft_vec_from(test_context, WEFT_F64, m.rows, points);
+    weft_hints hints = {WEFT_INIT(weft_hints), .dimensions = 3, .coordinates = coordinates};
+    trial t = start(m, OPTIONS(.precond = WEFT_PRECOND_AMG, .hints = &hints));
+    int64_t steps = steps_with("amg", &t), bytes[3] = {described(&t).summary.bytes};
+    double *x = numbers_of(t.system.x);
+    for (int round = 1; round < 3; round++) {
+        system_update(&t.system);
+        assert_int_equal(steps_with("amg", &t), steps);
+        assert_near(distance_from(t.system.x, x), 0, 1e-6);
+        bytes[round] = described(&t).summary.bytes;
+    }
+    assert_true(bytes[0] < bytes[1] * 5 / 6 && bytes[1] == bytes[2]);
+    weft_vec_release(coordinates);
+    test_free(x);
+    free(points);
+    finish(&t);
+}
+
 static void multigrid_is_built_anew_when_its_steps_drift(void **state) {
     (void)state;
     trial t = start(grid_model((diffusion){.sides = {90, 80}}),
@@ -190,6 +214,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(many_solves_pay_for_multigrid),
         cmocka_unit_test(a_failure_of_multigrid_is_not_the_end),
         cmocka_unit_test(new_values_keep_the_structure),
+        cmocka_unit_test(plans_take_memory_only_once_values_change),
         cmocka_unit_test(multigrid_is_built_anew_when_its_steps_drift),
         cmocka_unit_test(drift_is_found_after_a_rough_first_solve),
         cmocka_unit_test(a_matrix_may_become_singular_and_regular_again),

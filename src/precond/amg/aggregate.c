@@ -1,15 +1,23 @@
 /* Aggregation. A link is strong when it is near the strongest of both of its ends. Roots lie more
- * than two strong links apart, and are chosen by hashed priorities, so every round is parallel and
- * gives the same set on every run. The other vertices then join them. Over ranks, an aggregate
- * stays within one. */
+ * than two strong links apart, and the other vertices then join them. Over ranks, an aggregate
+ * stays within one.
+ *
+ * A GPU elects the roots by hashed priorities, so every round is parallel and gives the same set on
+ * every run. A CPU sweeps through the vertices for them, in a twentieth of the work. On a grid its
+ * aggregates then repeat, which lets it predict the branches of all later kernels. */
 #include "precond/amg/ranks/ranks.h"
 
 enum { FIRST_ROUNDS = 6, LATER_ROUNDS = 2 }; /* of the election, between two looks */
 
+/* The seams between a sweep's stretches leave smaller aggregates, so they are few. Their count does
+ * not depend on the threads. */
+enum { MOST_STRETCHES = 16, LEAST_STRETCH = 16384 };
+
 /* The first is above the 1/4 that the corners of stretched bilinear elements reach. Coarse rows
- * have more links to choose from. A node's block has strong entries that its trace does not show.
- */
-static const double FINE_THRESHOLD = 0.35, COARSE_THRESHOLD = 0.5, NODE_THRESHOLD = 0.1;
+ * have more links to choose from, but a sweep packs its roots so tightly that it needs them. A
+ * node's block has strong entries that its trace does not show. */
+static const double FINE_THRESHOLD = 0.35, COARSE_THRESHOLD = 0.5, SWEPT_THRESHOLD = 0.3;
+static const double NODE_THRESHOLD = 0.1, SWEPT_NODE_THRESHOLD = 0.35;
 
 typedef struct graph {
     const wf_amg *amg;
@@ -18,6 +26,7 @@ typedef struct graph {
     const void *scale; /* for the signs of the diagonal; NULL where all are positive */
     const void *kinds;
     bool by_size; /* links pull whatever their signs */
+    bool is_fine, is_swept;
     double threshold;
 
     uint32_t *links;
@@ -49,7 +58,7 @@ static weft_status make_node_graph(graph *g, const wf_amg_level *level) {
     csr->row_start = wf_scratch_take(&g->scratch, csr->rows + 1, sizeof *csr->row_start);
     g->kinds = wf_scratch_take(&g->scratch, csr->rows, sizeof *level->kinds);
     g->scale = NULL;
-    g->threshold = NODE_THRESHOLD;
+    g->threshold = g->is_swept && !g->is_fine ? SWEPT_NODE_THRESHOLD : NODE_THRESHOLD;
     WF_TRY(g->scratch.status);
     WF_TRY(link_nodes(g, level));
     WF_TRY(wf_lengths_to_starts(g->scratch.stream, csr->row_start, csr->rows, &csr->entries));
@@ -96,14 +105,32 @@ static weft_status elect_roots(graph *g) {
         }
         WF_TRY(wf_fetch(stream, &is_open, flag, sizeof is_open));
     }
+    return wf_amg_run(g->amg, "join_roots",
+                      WF_ARGS(LINKS(g, g->one, g->other), weft_arg_pointer(g->kinds)));
+}
+
+/* The first level holds most of the memory and the work, so it coarsens aggressively. */
+static weft_status sweep_for_roots(graph *g) {
+    int64_t rows = g->csr.rows, stretch = wf_max(wf_ceil_div(rows, MOST_STRETCHES), LEAST_STRETCH);
+    int64_t stretches = wf_ceil_div(rows, stretch);
+    uint8_t *is_swept = wf_scratch_take(&g->scratch, stretches, sizeof *is_swept);
+    WF_TRY(g->scratch.status);
+    WF_TRY(wf_memset(g->scratch.stream, g->other, 0xff, (size_t)rows * sizeof *g->other));
+    for (int pass = 0; pass < 3; pass++)
+        WF_TRY(wf_amg_run_groups(g->amg, pass < 2 ? "sweep_stretches" : "sweep_the_rest",
+                                 pass < 2 ? (stretches + 1 - pass) / 2 : 1,
+                                 WF_ARGS(LINKS(g, NULL, g->other), weft_arg_pointer(g->kinds),
+                                         weft_arg_i32(g->is_fine), weft_arg_i64(stretch),
+                                         weft_arg_i32(pass), weft_arg_pointer(is_swept))));
     return WEFT_OK;
 }
 
-/* Leaves the labels in g->one, and in g->degrees which vertices are roots. */
+/* From the labels of the roots and their neighbours in g->other. Leaves the labels in g->one, and
+ * in g->degrees which vertices are roots. */
 static weft_status join(graph *g) {
-    WF_TRY(wf_amg_run(g->amg, "join_roots",
-                      WF_ARGS(LINKS(g, g->one, g->other), weft_arg_pointer(g->kinds))));
-    WF_TRY(wf_amg_run(g->amg, "join_most_linked", WF_ARGS(LINKS(g, g->other, g->one))));
+    WF_TRY(wf_amg_run(g->amg, "join_most_linked",
+                      WF_ARGS(LINKS(g, g->other, g->one),
+                              weft_arg_i32(g->is_swept && g->amg->survey.is_symmetric))));
     for (int is_last = 0; is_last < 2; is_last++)
         WF_TRY(wf_amg_run(g->amg, "join_strongest",
                           WF_ARGS(GRAPH(g), weft_arg_pointer(is_last ? g->other : g->one),
@@ -144,19 +171,23 @@ static weft_status aggregate(graph *g, wf_amg_level *level, wf_amg_matrix *sum) 
         g->csr = sum->csr;
     }
     WF_TRY(find_links(g));
-    WF_TRY(elect_roots(g));
+    WF_TRY(g->is_swept ? sweep_for_roots(g) : elect_roots(g));
     WF_TRY(join(g));
     return number(g, level);
 }
 
 weft_status wf_amg_aggregate(const wf_amg *amg, wf_amg_level *level) {
+    bool is_fine = level == amg->levels, is_swept = !wf_stream_is_simt(wf_amg_stream(amg));
+    double coarse_threshold = is_swept ? SWEPT_THRESHOLD : COARSE_THRESHOLD;
     graph g = {amg,
                {.stream = wf_amg_stream(amg)},
                level->a.csr,
                level->scale,
                level->kinds,
                .by_size = amg->survey.has_flipped_signs || amg->modes == WF_AMG_GIVEN,
-               .threshold = level == amg->levels ? FINE_THRESHOLD : COARSE_THRESHOLD};
+               .is_fine = is_fine,
+               .is_swept = is_swept,
+               .threshold = is_fine ? FINE_THRESHOLD : coarse_threshold};
     wf_amg_matrix sum = {0};
     weft_status status = aggregate(&g, level, &sum);
     wf_amg_matrix_free(amg, &sum, false);

@@ -27,10 +27,12 @@ static weft_status update(void *user, bool *rebuilt) {
         return WEFT_OK;
     WF_TRY(wf_check_diagonal(amg->matrix, weft_diagonal(amg->matrix), "multigrid"));
     int64_t before = bytes_in_use(amg);
+    bool grows = *rebuilt || !amg->has_plans;
     WF_TRY(wf_amg_build(amg));
-    if (*rebuilt) {
-        amg->bytes = wf_max(bytes_in_use(amg) - before, 0);
-        WF_TRY(wf_amg_total(amg, &amg->bytes));
+    if (grows) {
+        int64_t added = wf_max(bytes_in_use(amg) - before, 0);
+        WF_TRY(wf_amg_total(amg, &added));
+        amg->bytes = *rebuilt ? added : amg->bytes + added;
     }
     bool had_constant_null = amg->null.is_constant;
     WF_TRY(wf_amg_find_constant_null(amg, &amg->null.is_constant));

@@ -58,6 +58,30 @@ static void drop_values(const wf_amg *amg, wf_amg_level *level) {
         wf_amg_matrix_drop_values(amg, &level->a);
 }
 
+/* Modes follow from the hints and the aggregates, but signs do not. */
+static void drop_plans(const wf_amg *amg, wf_amg_level *level) {
+    wf_amg_matrix *made[] = {&level->a, &level->r, &level->ap, &level->a_transposed};
+    for (size_t i = 0; i < WF_COUNT(made); i++)
+        wf_amg_matrix_drop_plan(made[i]);
+    wf_amg_drop_prolongator(amg, level);
+    if (amg->modes != WF_AMG_CONSTANT)
+        wf_amg_free(amg, &level->modes);
+}
+
+static weft_status recover_modes(wf_amg *amg) {
+    WF_TRY(wf_amg_start_modes(amg));
+    for (int i = 0; i + 1 < amg->level_count; i++)
+        WF_TRY(wf_amg_restrict_modes(amg, &amg->levels[i]));
+    return WEFT_OK;
+}
+
+static weft_status expects_new_values(const wf_amg *amg, bool *expects) {
+    int64_t ranks = amg->matrix->values_change || amg->matrix->updates > 0;
+    WF_TRY(wf_amg_total(amg, &ranks));
+    *expects = ranks > 0;
+    return WEFT_OK;
+}
+
 static weft_status keep_scale(wf_amg *amg) {
     if (!amg->scale && !(amg->scale = wf_amg_zeros(amg, &amg->levels->rows, amg->type)))
         return weft_error_status();
@@ -83,7 +107,10 @@ static weft_status build(wf_amg *amg) {
     WF_TRY(weft_flush(amg->context));
     wf_device_csr own_block;
     WF_TRY(wf_own_borrow_csr(amg->matrix, &own_block));
-    WF_TRY(is_new ? start(amg, &own_block) : WEFT_OK);
+    if (is_new || !amg->has_plans)
+        WF_TRY(is_new ? start(amg, &own_block) : recover_modes(amg));
+    amg->has_plans = !is_new;
+    WF_TRY(is_new ? expects_new_values(amg, &amg->has_plans) : WEFT_OK);
     if (amg->comm)
         WF_TRY(wf_amg_join_blocks(amg, &own_block, amg->levels));
     else
@@ -101,6 +128,8 @@ static weft_status build(wf_amg *amg) {
             WF_TRY(wf_amg_make_transfers(amg, level));
         }
         drop_values(amg, level);
+        if (!amg->has_plans)
+            drop_plans(amg, level);
     }
     return wf_wait(wf_amg_stream(amg));
 }

@@ -4,7 +4,8 @@
  * nearly all of its terms. The cycle gets copies in float, in variables that are scaled so that the
  * smoother is the identity: with S = diag(sqrt(weight / |diagonal|)), a level holds G = I - S A S.
  *
- * Each step has a symbolic phase, which runs the first time, and a numeric one.
+ * Each step has a symbolic phase and a numeric one. What the first leaves for the second is its
+ * plan. Most matrices never get new values, so plans are freed until one does.
  *
  * Over ranks, the steps are the same and all are collective. Each works on the rank's own rows,
  * whose columns are its own and then its ghosts. ranks/ has what crosses between ranks. */
@@ -27,7 +28,7 @@ enum {
 /* A matrix of the set-up. Its values last only while its level is being built. */
 typedef struct wf_amg_matrix {
     wf_device_csr csr;
-    wf_symbolic *symbolic; /* of the operation that made it, if one did */
+    wf_symbolic *symbolic; /* NULL, or the plan of the operation that made it */
     weft_matrix *
         narrow; /* NULL, or the cycle's copy, which then owns the pattern, unless there is a part */
     struct wf_amg_part *part; /* NULL in one process */
@@ -115,6 +116,7 @@ typedef struct wf_amg {
 
     wf_amg_level levels[WF_AMG_MOST_LEVELS];
     int level_count; /* 0 until it is built */
+    bool has_plans;
     weft_vec *scale; /* the first level's */
     weft_vec *unit;  /* by which the cycle's input is divided, to fit float */
 
@@ -136,8 +138,11 @@ static inline weft_vec *wf_amg_zeros(const wf_amg *amg, const wf_amg_layout *row
 
 /* ---- matrices.c ---- */
 
-/* Queues one of the EACH_KERNELs in kernels/. */
+/* Queues one of the EACH_KERNELs in kernels/, or on SIMD a GROUP_KERNEL, whose first argument
+ * counts rows. */
 weft_status wf_amg_run(const wf_amg *amg, const char *kernel, const weft_arg *args, int arg_count);
+weft_status wf_amg_run_groups(const wf_amg *amg, const char *kernel, int64_t groups,
+                              const weft_arg *args, int arg_count);
 
 /* The kernels' MATRIX, and their NODES. */
 #define WF_AMG_CSR(csr) WF_PATTERN_ARGS(csr), weft_arg_pointer((csr)->values)
@@ -151,7 +156,11 @@ void wf_amg_free(const wf_amg *amg, void *slot);
 weft_status wf_amg_operate(const wf_amg *amg, const wf_operation *operation, const wf_device_csr *a,
                            const wf_device_csr *b, wf_amg_matrix *result);
 
-/* The same, for matrices that may be distributed. */
+/* The pattern of the transpose, with room for its values, in a `result` that has no arrays. */
+weft_status wf_amg_transpose_pattern(const wf_amg *amg, const wf_device_csr *a,
+                                     wf_device_csr *result);
+
+/* Operations on matrices that may be distributed. */
 weft_status wf_amg_transpose(const wf_amg *amg, const wf_amg_matrix *a, wf_amg_matrix *result);
 weft_status wf_amg_multiply(const wf_amg *amg, const wf_amg_matrix *a, const wf_amg_matrix *b,
                             wf_amg_matrix *result);
@@ -173,8 +182,10 @@ typedef struct wf_amg_narrowing {
 /* Makes or rewrites the cycle's copy of the matrix. */
 weft_status wf_amg_narrow(wf_amg_narrowing *job);
 
-/* Frees what the next numeric phase makes again, and frees all. */
+/* These free what the next numeric phase makes again; what the next symbolic one does, with a
+ * pattern that the cycle does not use; and all. */
 void wf_amg_matrix_drop_values(const wf_amg *amg, wf_amg_matrix *matrix);
+void wf_amg_matrix_drop_plan(wf_amg_matrix *matrix);
 void wf_amg_matrix_free(const wf_amg *amg, wf_amg_matrix *matrix, bool is_borrowed);
 
 /* ---- hints.c ---- */
@@ -214,6 +225,9 @@ weft_status wf_amg_coarsen(const wf_amg *amg, wf_amg_level *level);
 
 /* Makes or rewrites the cycle's P and R, once the next level has its scale. */
 weft_status wf_amg_make_transfers(const wf_amg *amg, wf_amg_level *level);
+
+/* Frees the pattern of the prolongator whose transpose is R, unless the cycle uses it. */
+void wf_amg_drop_prolongator(const wf_amg *amg, wf_amg_level *level);
 
 /* ---- coarsest.c ---- */
 

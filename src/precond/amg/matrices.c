@@ -5,13 +5,23 @@
 
 extern const char wf_amg_kernels[];
 
-weft_status wf_amg_run(const wf_amg *amg, const char *kernel, const weft_arg *args, int arg_count) {
+static const wf_fixed_module *module_of(const wf_amg *amg) {
     static const wf_fixed_module doubles = {"multigrid in double", "typedef double real;",
                                             wf_amg_kernels},
                                  floats = {"multigrid in float", "typedef float real;",
                                            wf_amg_kernels};
-    return wf_run_each(wf_amg_stream(amg), amg->type == WEFT_F64 ? &doubles : &floats, kernel, args,
-                       arg_count);
+    return amg->type == WEFT_F64 ? &doubles : &floats;
+}
+
+weft_status wf_amg_run(const wf_amg *amg, const char *kernel, const weft_arg *args, int arg_count) {
+    return wf_run_each(wf_amg_stream(amg), module_of(amg), kernel, args, arg_count);
+}
+
+weft_status wf_amg_run_groups(const wf_amg *amg, const char *kernel, int64_t groups,
+                              const weft_arg *args, int arg_count) {
+    enum { ROW_BYTES = 64 };
+    return wf_run_groups(wf_amg_stream(amg), module_of(amg), kernel, groups,
+                         ROW_BYTES * args[0].as.i64, args, arg_count);
 }
 
 weft_status wf_amg_reserve(const wf_amg *amg, void *slot, int64_t count, size_t element_size) {
@@ -31,21 +41,46 @@ void wf_amg_free(const wf_amg *amg, void *slot) {
     memset(slot, 0, sizeof array);
 }
 
+static bool cycle_has_pattern(const wf_amg_matrix *matrix) {
+    return matrix->narrow && !matrix->part;
+}
+
+/* A pattern that is found again is the same as before. */
 static weft_status find_pattern(const wf_amg *amg, const wf_operation *operation,
                                 const wf_operands *operands, wf_amg_matrix *result) {
     if (!(result->symbolic = wf_symbolic_new(operation, amg->context)))
         return WEFT_NO_MEMORY;
-    result->csr = (wf_device_csr){amg->context, .type = amg->type};
+    wf_device_csr found = {amg->context, .type = amg->type};
     wf_scratch scratch = {.stream = wf_amg_stream(amg)};
-    return wf_scratch_finish(
-        &scratch, operation->symbolic(result->symbolic, &scratch, operands, &result->csr));
+    weft_status status = operation->symbolic(result->symbolic, &scratch, operands, &found);
+    if (cycle_has_pattern(result)) {
+        result->csr.values = found.values;
+        found.values = NULL;
+        wf_device_csr_free(&found);
+    } else {
+        result->csr = found;
+    }
+    return wf_scratch_finish(&scratch, status);
+}
+
+weft_status wf_amg_transpose_pattern(const wf_amg *amg, const wf_device_csr *a,
+                                     wf_device_csr *result) {
+    wf_amg_matrix made = {0};
+    weft_status status =
+        find_pattern(amg, &wf_transpose_operation, &(wf_operands){.matrices = {*a}}, &made);
+    wf_symbolic_free(made.symbolic);
+    *result = made.csr;
+    return status;
 }
 
 weft_status wf_amg_operate(const wf_amg *amg, const wf_operation *operation, const wf_device_csr *a,
                            const wf_device_csr *b, wf_amg_matrix *result) {
     wf_operands operands = {.matrices = {*a, b ? *b : *a}, .alpha = 1, .beta = 1};
-    WF_TRY(result->symbolic ? wf_device_csr_allocate(&result->csr)
-                            : find_pattern(amg, operation, &operands, result));
+    bool has_plan = result->symbolic;
+    WF_TRY(has_plan ? wf_device_csr_allocate(&result->csr)
+                    : find_pattern(amg, operation, &operands, result));
+    if (!has_plan && result->symbolic->wrote_values)
+        return WEFT_OK;
     wf_scratch scratch = {.stream = wf_amg_stream(amg)};
     int64_t bytes = result->symbolic->workspace_bytes;
     void *workspace = bytes > 0 ? wf_scratch_take(&scratch, bytes, 1) : NULL;
@@ -150,8 +185,17 @@ void wf_amg_matrix_drop_values(const wf_amg *amg, wf_amg_matrix *matrix) {
         wf_amg_part_drop_values(amg, matrix);
 }
 
+void wf_amg_matrix_drop_plan(wf_amg_matrix *matrix) {
+    if (matrix->symbolic && !cycle_has_pattern(matrix))
+        wf_device_csr_free(&matrix->csr);
+    wf_symbolic_free(matrix->symbolic);
+    matrix->symbolic = NULL;
+    if (matrix->part)
+        wf_amg_matrix_drop_plan(&matrix->part->local);
+}
+
 void wf_amg_matrix_free(const wf_amg *amg, wf_amg_matrix *matrix, bool is_borrowed) {
-    if (matrix->narrow && !matrix->part)
+    if (cycle_has_pattern(matrix))
         wf_device_csr_disown_pattern(&matrix->csr);
     if (!is_borrowed)
         wf_device_csr_free(&matrix->csr);

@@ -64,7 +64,7 @@ weft_status wf_amg_start_modes(wf_amg *amg) {
 
 /* Rows of no aggregate are sorted into one more, which is left alone. */
 static weft_status orthonormalise(const wf_amg *amg, wf_amg_level *level, wf_scratch *scratch) {
-    int64_t rows = level->a.csr.rows, count = level->aggregate_count;
+    int64_t rows = level->rows.count, count = level->aggregate_count;
     int32_t *keys = wf_scratch_take(scratch, rows, sizeof *keys);
     int32_t *sorted = wf_scratch_take(scratch, rows, sizeof *sorted);
     int32_t *members = wf_scratch_take(scratch, rows, sizeof *members);

@@ -9,6 +9,9 @@ static const double DAMPING = 0.75, UNSYMMETRIC_DAMPING = 0.65, DAMPING_OF_SMOOT
  * has hundreds, and smoothing would make its next level dense. */
 enum { MOST_TERMS = 64 };
 
+/* They are counted in a sample of the rows. */
+enum { LEAST_SAMPLES = 4096, MOST_SPACING = 16 };
+
 /* The making of a prolongator for A, or for its transpose. */
 typedef struct transfer {
     const wf_amg *amg;
@@ -48,12 +51,15 @@ static weft_status would_fill_in(const transfer *t, wf_scratch *scratch, bool *f
     *fills = t->level->only_gathers;
     if (*fills || coarse <= entries / coarse) /* even a dense level would be no larger */
         return WEFT_OK;
-    int64_t *terms = wf_scratch_take(scratch, a->rows + 1, sizeof *terms);
+    int64_t spacing = wf_min(a->rows / LEAST_SAMPLES + 1, MOST_SPACING);
+    int64_t samples = wf_ceil_div(a->rows, spacing);
+    int64_t *terms = wf_scratch_take(scratch, samples + 1, sizeof *terms);
     WF_TRY(scratch->status);
     WF_TRY(wf_amg_run(t->amg, "count_terms",
-                      WF_ARGS(weft_arg_i64(a->rows), WF_AMG_CSR(a), weft_arg_pointer(p->row_start),
-                              weft_arg_pointer(terms))));
-    WF_TRY(wf_lengths_to_starts(scratch->stream, terms, a->rows, &total));
+                      WF_ARGS(weft_arg_i64(samples), WF_AMG_CSR(a), weft_arg_pointer(p->row_start),
+                              weft_arg_pointer(terms), weft_arg_i64(a->rows),
+                              weft_arg_i32((int32_t)spacing))));
+    WF_TRY(wf_lengths_to_starts(scratch->stream, terms, samples, &total));
     WF_TRY(wf_amg_total(t->amg, &total));
     *fills = total / (width * width) > MOST_TERMS * entries;
     return WEFT_OK;
@@ -89,7 +95,7 @@ static weft_status smooth(const wf_amg *amg, wf_amg_level *level, const wf_amg_m
                                  (size_t)amg->mode_count * weft_type_size(amg->type)));
     }
     WF_TRY(p->csr.col ? wf_device_csr_allocate(&p->csr) : find_pattern(t, cols, scratch));
-    return run(&t, "smooth_prolongator");
+    return run(&t, amg->modes == WF_AMG_CONSTANT ? "smooth_filtered" : "smooth_whole");
 }
 
 static weft_status make_prolongator(const wf_amg *amg, wf_amg_level *level, const wf_amg_matrix *a,
@@ -115,7 +121,25 @@ static weft_status restrict_mass(const wf_amg *amg, wf_amg_level *level, wf_scra
                               weft_arg_pointer(level[1].mass)));
 }
 
+static wf_amg_matrix *transpose_of_r(const wf_amg *amg, wf_amg_level *level) {
+    return amg->survey.is_symmetric ? &level->p : &level->r_transposed;
+}
+
+void wf_amg_drop_prolongator(const wf_amg *amg, wf_amg_level *level) {
+    wf_amg_matrix *p = transpose_of_r(amg, level);
+    if (!p->narrow && !p->part)
+        wf_device_csr_free(&p->csr);
+}
+
+/* New values would give other strong links, so the pattern comes back from R's. */
+static weft_status recover_prolongator(const wf_amg *amg, wf_amg_level *level) {
+    wf_device_csr *p = &transpose_of_r(amg, level)->csr;
+    return level->r.narrow && !p->row_start ? wf_amg_transpose_pattern(amg, &level->r.csr, p)
+                                            : WEFT_OK;
+}
+
 weft_status wf_amg_coarsen(const wf_amg *amg, wf_amg_level *level) {
+    WF_TRY(recover_prolongator(amg, level));
     WF_TRY(make_prolongator(amg, level, &level->a, &level->p));
     WF_TRY(make_restriction(amg, level));
     WF_TRY(wf_amg_multiply(amg, &level->a, &level->p, &level->ap));
@@ -125,7 +149,8 @@ weft_status wf_amg_coarsen(const wf_amg *amg, wf_amg_level *level) {
 }
 
 /* G P does the work of P and then G in one product. It has fewer bytes than the two, unless the
- * user's matrix is a stencil whose rows repeat. */
+ * user's matrix is a stencil whose rows repeat. It takes more memory than P, so it must save
+ * half of G's bytes. */
 static weft_status merges_smoother(const wf_amg *amg, const wf_amg_level *level, bool *merges) {
     enum { ENTRY_BYTES = 8, ROW_BYTES = 16 };
     weft_matrix_info g = {WEFT_INIT(weft_matrix_info)};
@@ -133,7 +158,7 @@ static weft_status merges_smoother(const wf_amg *amg, const wf_amg_level *level,
     int64_t added = level->ap.csr.entries - level->p.csr.entries;
     WF_TRY(wf_amg_total(amg, &added));
     *merges = level != amg->levels || level->ap.narrow ||
-              (!level->p.narrow && ENTRY_BYTES * added < g.bytes + ROW_BYTES * g.rows);
+              (!level->p.narrow && ENTRY_BYTES * added < g.bytes / 2 + ROW_BYTES * g.rows);
     return WEFT_OK;
 }
 
