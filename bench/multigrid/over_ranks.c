@@ -46,7 +46,8 @@ void placement_close(placement *p) {
 }
 
 weft_matrix *placement_matrix(const placement *p) {
-    weft_matrix_options options = {WEFT_INIT(weft_matrix_options), .values_change = true};
+    weft_matrix_options options = {WEFT_INIT(weft_matrix_options),
+                                   .values_change = p->values_change};
     return weft_mpi_matrix(p->space, p->space, &p->arrays, &options);
 }
 

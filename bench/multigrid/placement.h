@@ -8,7 +8,8 @@ typedef struct placement {
     weft_context *context;
     int rank, ranks;
     int64_t first, count; /* this rank's rows */
-    weft_arrays arrays;   /* of those */
+    bool values_change;
+    weft_arrays arrays; /* of those */
     weft_space *space;
     weft_vec *held[3]; /* what the arrays lie in */
     int64_t *row_start;
@@ -19,6 +20,7 @@ weft_status placement_open(placement *p, const char *device, linear_system *syst
                            const char *name);
 void placement_close(placement *p);
 
+/* Over ranks, only a matrix that was made for it takes new values. */
 weft_matrix *placement_matrix(const placement *p);
 
 /* `all` has an element for each row of the system, on every rank. */

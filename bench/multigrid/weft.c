@@ -79,12 +79,21 @@ static weft_status time_work(contest *c, work which, double factor) {
     return trial_check(&c->trial, &c->system, factor, c->solution);
 }
 
+static weft_status prepare_for_new_values(contest *c) {
+    drop_solver(c);
+    c->placement.values_change = true;
+    TRY(make_solver(c));
+    return weft_solve(c->solver, c->b, c->x, NULL);
+}
+
 /* The second of each repeated work counts, as the first may still prepare for those to come. */
 static weft_status run_round(contest *c) {
     drop_solver(c);
+    c->placement.values_change = false;
     TRY(time_work(c, WHOLE, 1));
     TRY(time_work(c, SOLVE_ALONE, 1));
     TRY(time_work(c, SOLVE_ALONE, 1));
+    TRY(c->placement.space ? prepare_for_new_values(c) : WEFT_OK);
     TRY(time_work(c, NEW_VALUES, 1.1));
     return time_work(c, NEW_VALUES, 1.2);
 }

@@ -5,44 +5,6 @@
 
 #include "base/sized.h"
 
-/* From 0. An index that is far out of range stays so. */
-static int64_t index_at(const weft_arrays *a, const void *indices, weft_type type, int64_t k) {
-    int64_t index =
-        type == WEFT_I32 ? ((const int32_t *)indices)[k] : ((const int64_t *)indices)[k];
-    return index == INT64_MIN ? index : index - a->base;
-}
-
-static int64_t row_at(const weft_arrays *a, int64_t k) {
-    return index_at(a, a->row, a->row_type, k);
-}
-
-static wf_entry next_given(const wf_rank_entries *entries, wf_cursor *cursor) {
-    const weft_arrays *a = &entries->given;
-    int64_t k = cursor->next++;
-    while (a->format == WEFT_CSR && row_at(a, cursor->row + 1) <= k)
-        cursor->row++;
-    return (wf_entry){.row =
-                          a->format == WEFT_CSR ? entries->rows.first + cursor->row : row_at(a, k),
-                      .col = index_at(a, a->col, a->col_type, k),
-                      .value = a->value_type == WEFT_F64 ? ((const double *)a->values)[k]
-                                                         : ((const float *)a->values)[k],
-                      .source = k};
-}
-
-bool wf_rank_entries_next(const wf_rank_entries *entries, wf_cursor *cursor, wf_entry *entry) {
-    while (cursor->next < entries->given.entries) {
-        *entry = next_given(entries, cursor);
-        if (wf_is_own(&entries->rows, entry->row))
-            return true;
-    }
-    int64_t k = cursor->next - entries->given.entries;
-    if (k == entries->received_count)
-        return false;
-    *entry = ((const wf_entry *)entries->received.items)[k];
-    entry->source = cursor->next++;
-    return true;
-}
-
 /* ---- Checking ---- */
 
 static bool is_index_type(weft_type type) {
@@ -77,9 +39,9 @@ static weft_status check_fields(const wf_rank_entries *entries) {
 }
 
 static weft_status check_row_starts(const weft_arrays *a) {
-    bool rises = row_at(a, 0) == 0 && row_at(a, a->rows) == a->entries;
+    bool rises = wf_given_row(a, 0) == 0 && wf_given_row(a, a->rows) == a->entries;
     for (int64_t row = 0; row < a->rows && rises; row++)
-        rises = row_at(a, row) <= row_at(a, row + 1);
+        rises = wf_given_row(a, row) <= wf_given_row(a, row + 1);
     return rises ? WEFT_OK
                  : weft_fail(WEFT_INVALID,
                              "the row starts must run from %d to %" PRId64 ", and never fall",
@@ -113,7 +75,7 @@ static int owner_of_row(const void *state, const void *entry) {
 
 static weft_status send_foreign(wf_group *group, wf_rank_entries *entries, posting *post) {
     for (wf_cursor cursor = {0}; cursor.next < entries->given.entries;) {
-        wf_entry entry = next_given(entries, &cursor);
+        wf_entry entry = wf_next_given(entries, &cursor);
         WF_TRY(check_entry(entries, &entry));
         if (wf_is_own(&entries->rows, entry.row))
             continue;

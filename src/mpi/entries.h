@@ -28,11 +28,52 @@ typedef struct wf_cursor {
     int64_t next, row;
 } wf_cursor;
 
-/* False at the end. The source of a received entry counts on from the given ones. */
-bool wf_rank_entries_next(const wf_rank_entries *entries, wf_cursor *cursor, wf_entry *entry);
-
 static inline bool wf_is_own(const weft_space_info *space, int64_t index) {
     return index >= space->first && index < space->first + space->count;
+}
+
+/* ---- Walking. A call for each entry would take longer than all else that is done with it. ---- */
+
+/* From 0. An index that is far out of range stays so. */
+static inline int64_t wf_given_index(const weft_arrays *a, const void *indices, weft_type type,
+                                     int64_t k) {
+    int64_t index =
+        type == WEFT_I32 ? ((const int32_t *)indices)[k] : ((const int64_t *)indices)[k];
+    return index == INT64_MIN ? index : index - a->base;
+}
+
+static inline int64_t wf_given_row(const weft_arrays *a, int64_t k) {
+    return wf_given_index(a, a->row, a->row_type, k);
+}
+
+__attribute__((always_inline)) static inline wf_entry wf_next_given(const wf_rank_entries *entries,
+                                                                    wf_cursor *cursor) {
+    const weft_arrays *a = &entries->given;
+    int64_t k = cursor->next++;
+    while (a->format == WEFT_CSR && wf_given_row(a, cursor->row + 1) <= k)
+        cursor->row++;
+    return (wf_entry){.row = a->format == WEFT_CSR ? entries->rows.first + cursor->row
+                                                   : wf_given_row(a, k),
+                      .col = wf_given_index(a, a->col, a->col_type, k),
+                      .value = a->value_type == WEFT_F64 ? ((const double *)a->values)[k]
+                                                         : ((const float *)a->values)[k],
+                      .source = k};
+}
+
+/* False at the end. The source of a received entry counts on from the given ones. */
+__attribute__((always_inline)) static inline bool
+wf_rank_entries_next(const wf_rank_entries *entries, wf_cursor *cursor, wf_entry *entry) {
+    while (cursor->next < entries->given.entries) {
+        *entry = wf_next_given(entries, cursor);
+        if (wf_is_own(&entries->rows, entry->row))
+            return true;
+    }
+    int64_t k = cursor->next - entries->given.entries;
+    if (k == entries->received_count)
+        return false;
+    *entry = ((const wf_entry *)entries->received.items)[k];
+    entry->source = cursor->next++;
+    return true;
 }
 
 #endif
