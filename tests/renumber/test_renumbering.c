@@ -220,7 +220,7 @@ static void a_solver_follows_updates_and_then_allocates_nothing(void **state) {
     (void)state;
     known_system k = known_of(SMALL, WEFT_F64);
     renumbering_midway(k.system.matrix);
-    weft_solver *solver = weft_solver_create(k.system.matrix, OPTIONS(.start_from_x = true));
+    weft_solver *solver = weft_solver_create(k.system.matrix, WITH_JACOBI(.start_from_x = true));
     weft_counters before = {0};
     for (uint64_t step = 0; step < 4; step++) {
         before = test_counters();
