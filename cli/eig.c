@@ -72,7 +72,7 @@ static weft_status find(search *s) {
                             .monitor = progress_is_shown() && p->ranks == 1 ? show_progress : NULL};
     progress_say("compiling and solving");
     double set_up_before = compile_seconds(p) + p->info.plan_seconds;
-    weft_status status = weft_eigsh(p->matrix, s->count, s->values, p->result, &how, &s->result);
+    weft_status status = weft_eigsh(p->matrix, s->values, s->count, p->result, &how, &s->result);
     snprintf(s->message, sizeof s->message, "%s", weft_error());
     TRY(weft_matrix_describe(p->matrix, &p->info)); /* it may have packed itself */
     double set_up = compile_seconds(p) + p->info.plan_seconds - set_up_before;

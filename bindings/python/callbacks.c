@@ -30,7 +30,7 @@ WEFT_API weft_status weft_python_solve(weft_solver *solver, weft_vec *b, weft_ve
 WEFT_API weft_status weft_python_lstsq(weft_matrix *matrix, weft_vec *b, weft_vec *x,
                                        const weft_lstsq_options *options,
                                        weft_solve_result *result);
-WEFT_API weft_status weft_python_eigsh(weft_matrix *a, int64_t count, double *values,
+WEFT_API weft_status weft_python_eigsh(weft_matrix *a, double *values, int64_t count,
                                        weft_vec *vectors, const weft_eig_options *options,
                                        weft_eig_result *result);
 WEFT_API weft_status weft_python_linop_update(weft_linop *op);
@@ -86,10 +86,10 @@ weft_status weft_python_lstsq(weft_matrix *matrix, weft_vec *b, weft_vec *x,
     return status;
 }
 
-weft_status weft_python_eigsh(weft_matrix *a, int64_t count, double *values, weft_vec *vectors,
+weft_status weft_python_eigsh(weft_matrix *a, double *values, int64_t count, weft_vec *vectors,
                               const weft_eig_options *options, weft_eig_result *result) {
     PyThreadState *thread = PyEval_SaveThread();
-    weft_status status = weft_eigsh(a, count, values, vectors, options, result);
+    weft_status status = weft_eigsh(a, values, count, vectors, options, result);
     PyEval_RestoreThread(thread);
     return status;
 }

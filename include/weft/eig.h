@@ -57,7 +57,7 @@ typedef struct weft_eig_result {
  * A matrix that is not Hermitian, or a B that is not definite, is WEFT_INVALID. After
  * WEFT_NOT_CONVERGED or a monitor's WEFT_STOPPED, the pairs are the best so far. Any other failure
  * leaves `values` as they were, and `vectors` too or poisoned. */
-WEFT_API weft_status weft_eigsh(weft_matrix *a, int64_t count, double *values, weft_vec *vectors,
+WEFT_API weft_status weft_eigsh(weft_matrix *a, double *values, int64_t count, weft_vec *vectors,
                                 const weft_eig_options *options, weft_eig_result *result);
 
 #endif

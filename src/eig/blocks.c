@@ -26,6 +26,7 @@ weft_status wf_eig_equip(wf_eig *self) {
             return weft_error_status();
     int32_t width = self->width;
     if (!(self->lambdas = weft_row(self->context, self->real_type, width, NULL)) ||
+        !(self->roots = weft_row(self->context, self->real_type, width, NULL)) ||
         !(self->norms = weft_block_zeros(self->context, self->real_type, 3, width)) ||
         !(self->traits.a_root = wf_eig_new_vector(self)) ||
         !(self->traits.b_root = wf_eig_new_vector(self)) ||
@@ -45,6 +46,7 @@ void wf_eig_drop_blocks(wf_eig *self) {
                        self->r,
                        self->norms,
                        self->lambdas,
+                       self->roots,
                        self->traits.a_root,
                        self->traits.b_root,
                        self->preconditioner.divisor};

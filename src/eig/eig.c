@@ -9,7 +9,7 @@
 #include "linop/operands.h"
 
 /* Up to so many rows, or for a larger share of all eigenvalues, dense algebra is sooner. */
-enum { DENSE_ROWS = 100, DENSE_SHARE = 5 };
+enum { DENSE_ROWS = 100, DENSE_SHARE = 5, DENSE_WIDTH = 8 };
 
 /* ---- The checks ---- */
 
@@ -133,6 +133,8 @@ static void choose_width(wf_eig *self) {
     self->batch = sizes[choice].batch;
     self->is_dense =
         self->length <= wf_max(DENSE_ROWS, DENSE_SHARE * wf_max(self->count, self->width));
+    if (self->is_dense)
+        self->width = self->batch = DENSE_WIDTH;
 }
 
 static weft_status solve(wf_eig *self, double *values, weft_vec *vectors) {
@@ -170,7 +172,7 @@ static weft_status write_result(weft_eig_result *result, const weft_eig_result *
     return result ? wf_sized_write(result, own, sizeof *own, "weft_eig_result") : WEFT_OK;
 }
 
-weft_status weft_eigsh(weft_matrix *a, int64_t count, double *values, weft_vec *vectors,
+weft_status weft_eigsh(weft_matrix *a, double *values, int64_t count, weft_vec *vectors,
                        const weft_eig_options *options, weft_eig_result *result) {
     WF_DEFAULT_FPENV;
     double began = wf_seconds();

@@ -71,6 +71,7 @@ typedef struct wf_eig_progress {
     double digits_left; /* summed over the pairs */
     double least_digits_left, least_trace;
     int64_t gained_at;
+    int32_t settled;         /* the first pairs that need no more work, short of the last wanted */
     double digits_before[8]; /* at the last iterations, by their number */
 } wf_eig_progress;
 
@@ -91,7 +92,8 @@ typedef struct wf_eig {
 
     /* The iterates, the last steps, the new directions, and their products. */
     weft_vec *x, *p, *w, *aw, *bw, *r;
-    weft_vec *lambdas, *norms; /* a row, and a block of three rows */
+    weft_vec *lambdas, *roots; /* rows; the second has those of their sizes */
+    weft_vec *norms;           /* three rows */
     wf_room room;
     wf_small pap; /* P^H sign A P, with as many rows as P has columns that are not zero */
     wf_eig_pair pairs[WF_EIG_MOST_WIDTH];
@@ -195,6 +197,9 @@ wf_small wf_eig_solve_pencil(const wf_eig *self, wf_room *room, wf_small h, wf_s
 weft_status wf_eig_measure(wf_eig *self, bool deflates);
 double wf_eig_worst_error(const wf_eig *self);
 void wf_eig_reset_progress(wf_eig *self);
+
+/* Whether the block is one eigenvalue, from that column on. */
+bool wf_eig_is_flat(const wf_eig *self, int32_t from);
 
 /* Notes the progress, and says why the batch should end, or WEFT_REASON_NONE. */
 weft_reason wf_eig_judge(wf_eig *self);

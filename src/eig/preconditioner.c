@@ -2,17 +2,28 @@
  * eigenvalues nearest the shift, and hide those far below it, so each is checked. Its own sign does
  * not matter, so the matrix is A - sign * shift * B. It is real, since only real factors show their
  * inertia, and multigrid takes nothing else. */
+#include <math.h>
+
 #include "eig/eig.h"
 
-/* By Sylvester's law, the pivots count the eigenvalues below the shift. Those found are deflated.
- */
+/* W is kept orthogonal to these, so they do no harm. */
+static int64_t count_known_below(const wf_eig *self, double shift) {
+    int64_t count = 0;
+    for (int64_t j = 0; j < self->found.count; j++)
+        count += self->found.thetas[j] < shift;
+    for (int32_t j = 0; j < self->progress.settled; j++)
+        count += self->pairs[j].theta < shift;
+    return count;
+}
+
+/* By Sylvester's law, the pivots count the eigenvalues below the shift. */
 static weft_status check_factors(const wf_eig *self, bool *is_definite) {
     wf_direct_facts facts = wf_direct_facts_of(wf_direct_state_of(self->preconditioner.op));
     int64_t parts = wf_tall_parts(&self->shape);
     int64_t below =
         self->sign > 0 ? facts.negative_pivots : parts * self->length - facts.negative_pivots;
-    double is_wrong =
-        !facts.is_symmetric || facts.null_pivots > 0 || below > parts * self->found.count;
+    double is_wrong = !facts.is_symmetric || facts.null_pivots > 0 ||
+                      below > parts * count_known_below(self, self->preconditioner.shift);
     if (self->shape.space) /* only the first rank has the factors */
         WF_TRY(
             weft_space_range(self->shape.space, self->rank == 0 ? is_wrong : 0, NULL, &is_wrong));
@@ -87,15 +98,22 @@ static weft_status make_operator(wf_eig *self, bool *is_definite) {
     return factors ? check_factors(self, is_definite) : check_signs(self, is_definite);
 }
 
-/* A row whose diagonal the shift has cancelled takes its size. */
+/* A row whose diagonal the shift has cancelled takes its size. None may swamp the others in one
+ * step: the block would become its eigenvectors, and pass the test before a lower one could show.
+ */
 static weft_status make_divisor(const wf_eig *self) {
     weft_vec *divisor = self->preconditioner.divisor, *root = self->traits.a_root;
     if (self->options.precond == WEFT_PRECOND_NONE)
         return wf_eig_set(self, divisor, weft_max(weft_mul(root, root)));
-    weft_vec *shift = weft_mul(wf_eig_diagonal_of_b(self), self->preconditioner.shift);
-    WF_TRY(wf_eig_set(self, divisor, weft_sub(wf_eig_diagonal_of_a(self), shift)));
-    return wf_eig_set(self, divisor,
-                      weft_select(weft_gt(divisor, 0), divisor, weft_mul(root, root)));
+    weft_vec *shift = weft_keep(weft_mul(wf_eig_diagonal_of_b(self), self->preconditioner.shift));
+    weft_vec *rest = weft_keep(weft_sub(wf_eig_diagonal_of_a(self), shift));
+    weft_vec *size = weft_keep(weft_maximum(weft_mul(root, root), weft_abs(shift)));
+    weft_vec *floored = weft_maximum(rest, weft_mul(size, cbrt(self->epsilon)));
+    weft_status status = weft_assign(divisor, weft_select(weft_gt(rest, 0), floored, size));
+    weft_vec_release(shift);
+    weft_vec_release(rest);
+    weft_vec_release(size);
+    return status == WEFT_OK ? weft_flush(self->context) : status;
 }
 
 void wf_eig_drop_preconditioner(wf_eig *self) {

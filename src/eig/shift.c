@@ -1,6 +1,7 @@
 /* Which preconditioner to take, and for which shift. The best shift lies a little below the first
  * eigenvalue, so it follows the Ritz values. A change is made once the iterations since the last
  * have cost as much as it will, by a model: the choices are the same on every run. */
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/log.h"
@@ -129,6 +130,9 @@ static weft_status change(wf_eig *self, wf_eig_kind kind, double shift, double s
     bool is_definite = false;
     for (int tries = 0; !is_definite && tries <= retreats; tries++) {
         WF_TRY(make(self, kind, shift, &is_definite));
+        wf_log(WF_LOG_CHOICES, "eigenvalues, at iteration %" PRId64 ": %s for the shift %.17g%s",
+               self->iterations, wf_eig_preconditioner_name(self), self->sign * shift + 0.0,
+               is_definite ? "" : ", which lies inside the spectrum");
         shift -= step;
         step *= 4;
     }
@@ -194,12 +198,15 @@ typedef struct aim {
     double margin, range, noise;
 } aim;
 
-/* Factors may have a shift above those found. The others must be definite on all vectors. */
+/* Factors may have a shift above the pairs that are found or settled. The others must be definite
+ * on all vectors. */
 static aim aim_of(const wf_eig *self, wf_eig_kind kind) {
-    const wf_eig_pair *pair = self->pairs;
-    double range = pair[self->wanted].theta - pair->theta, noise = 1e3 * self->epsilon * pair->size;
+    int32_t passed = kind == WF_EIG_FACTORS ? self->progress.settled : 0;
+    const wf_eig_pair *pair = self->pairs + passed;
+    double range = self->pairs[self->wanted].theta - pair->theta,
+           noise = 1e3 * self->epsilon * pair->size;
     double first = pair->theta, error = fmin(pair->residual, pair->error * pair->size);
-    if (self->found.count == 0) {
+    if (self->found.count + passed == 0) {
         first = fmin(first, self->traits.least_quotient);
     } else if (kind != WF_EIG_FACTORS) {
         first = fmin(first, self->found.thetas[0]);
@@ -222,7 +229,7 @@ static bool is_poorly_aimed(const wf_eig *self) {
     wf_eig_kind kind = self->preconditioner.kind;
     aim best = aim_of(self, kind);
     double distance = best.first - self->preconditioner.shift;
-    return (distance > FAR * best.margin && distance > best.range) ||
+    return (distance > FAR * best.margin && distance > best.range) || distance < -best.range ||
            (kind == WF_EIG_OPERATOR && distance < NEAR * RANGE_SHARE * best.range &&
             self->preconditioner.shift > -NEAR * best.margin);
 }
@@ -249,10 +256,10 @@ static weft_status improve(wf_eig *self) {
     return is_poorly_aimed(self) ? reaim(self, kind) : WEFT_OK;
 }
 
-static bool is_stuck_on_one_value(const wf_eig *self, aim best) {
+static bool is_stuck_on_one_value(const wf_eig *self) {
     return self->preconditioner.kind != WF_EIG_JACOBI && self->policy.least_margin == 0 &&
            self->iterations - self->progress.gained_at >= LEAST_STEPS &&
-           self->pairs[self->width - 1].theta - self->pairs->theta < best.noise;
+           wf_eig_is_flat(self, self->progress.settled);
 }
 
 weft_status wf_eig_reconsider(wf_eig *self, weft_reason *reason) {
@@ -260,13 +267,14 @@ weft_status wf_eig_reconsider(wf_eig *self, weft_reason *reason) {
     if (self->options.preconditioner_linop || self->options.precond == WEFT_PRECOND_NONE)
         return WEFT_OK;
     aim best = aim_of(self, kind);
-    if (best.first < self->preconditioner.shift - best.noise) {
+    if (kind != WF_EIG_FACTORS && best.first < self->preconditioner.shift - best.noise) {
         self->traits.may_be_definite = false;
         *reason = WEFT_REASON_NONE;
         return reaim(self, WF_EIG_JACOBI);
     }
-    if (*reason == WEFT_REASON_NONE && is_stuck_on_one_value(self, best)) {
-        self->policy.least_margin = FLAT_MARGIN * sqrt(self->epsilon) * self->pairs->size;
+    if (*reason == WEFT_REASON_NONE && is_stuck_on_one_value(self)) {
+        self->policy.least_margin =
+            FLAT_MARGIN * sqrt(self->epsilon) * self->pairs[self->progress.settled].size;
         return reaim(self, kind);
     }
     if (*reason == WEFT_REASON_STAGNATION && kind == WF_EIG_OPERATOR && is_auto(self)) {

@@ -28,7 +28,7 @@ static weft_eig_result check_in(weft_type precision, grid g, int count, weft_eig
     weft_vec *x = weft_block_zeros(test_context, type, n, count);
     weft_eig_result result = {WEFT_INIT(weft_eig_result)};
     double values[MOST];
-    assert_ok(weft_eigsh(a, count, values, x, &options, &result));
+    assert_ok(weft_eigsh(a, values, count, x, &options, &result));
     assert_true(result.converged);
     double complex *vectors = calloc((size_t)(n * count), sizeof *vectors);
     assert_ok(weft_read(x, vectors));
@@ -103,8 +103,8 @@ static void quick_runs_give_the_same_bits(void **state) {
     (void)state;
     weft_matrix *a = matrix_from(entries_of((grid){.side = 12}, false), WEFT_F64);
     double first[COUNT], second[COUNT];
-    assert_ok(weft_eigsh(a, COUNT, first, NULL, NULL, NULL));
-    assert_ok(weft_eigsh(a, COUNT, second, NULL, NULL, NULL));
+    assert_ok(weft_eigsh(a, first, COUNT, NULL, NULL, NULL));
+    assert_ok(weft_eigsh(a, second, COUNT, NULL, NULL, NULL));
     assert_memory_equal(first, second, sizeof first);
     weft_matrix_release(a);
 }
@@ -120,10 +120,10 @@ static void quick_limits_end_with_bounds_from_above(void **state) {
     weft_eig_result result = {WEFT_INIT(weft_eig_result)};
     double values[COUNT];
     int calls = 0;
-    assert_fails(weft_eigsh(a, COUNT, values, NULL, &OPTIONS(.max_iterations = 1), &result),
+    assert_fails(weft_eigsh(a, values, COUNT, NULL, &OPTIONS(.max_iterations = 1), &result),
                  WEFT_NOT_CONVERGED, "`max_iterations`");
     assert_true(!result.converged && values[1] > 2 - 2 * cos(M_PI / 12));
-    assert_fails(weft_eigsh(a, COUNT, values, NULL,
+    assert_fails(weft_eigsh(a, values, COUNT, NULL,
                             &OPTIONS(.monitor = stop_at_two, .monitor_user = &calls), &result),
                  WEFT_STOPPED, "after 2 iterations");
     weft_matrix_release(a);
@@ -133,7 +133,7 @@ static void assert_refused(entries a, entries *b, int64_t count, const char *wor
     weft_matrix *matrix = matrix_from(a, WEFT_F64);
     weft_eig_options options = OPTIONS(.b = b ? matrix_from(*b, WEFT_F64) : NULL);
     double values[COUNT] = {7};
-    assert_fails(weft_eigsh(matrix, count, values, NULL, &options, NULL), WEFT_INVALID, words);
+    assert_fails(weft_eigsh(matrix, values, count, NULL, &options, NULL), WEFT_INVALID, words);
     assert_near(values[0], 7, 0);
     weft_matrix_release(matrix);
     weft_matrix_release(options.b);

@@ -74,6 +74,7 @@ weft_status combine_matrices(scene *s);
 
 /* lstsq.c */
 weft_status fit_dependent_columns(scene *s);
+weft_status find_largest_eigenvalues(scene *s);
 
 /* multigrid.c */
 weft_status solve_by_multigrid(scene *s);

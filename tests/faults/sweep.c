@@ -207,6 +207,7 @@ static sweep sweeps[] = {
     {"wide saddle point", .program = {solve_a_saddle_point, .solver = {
          .precond = WEFT_PRECOND_SCHUR, .tolerance = 1e-13}}},
     {"wide least squares", .program.run = fit_dependent_columns},
+    {"wide eigenvalues", .program.run = find_largest_eigenvalues, .has_spare_work = true},
     {"wide minres", .program = {solve, .solver.method = WEFT_METHOD_MINRES}},
     {"wide scaled rows", .program = {solve_with_scaled_rows, .solver = {
          .precond = WEFT_PRECOND_JACOBI, .tolerance = 1e-13}}},

@@ -27,7 +27,7 @@ contains
     matrix = weft_matrix_from_csr(context, [1, 3, 5], [1, 2, 1, 2], [2d0, -1d0, -1d0, 2d0], 2)
     vectors = weft_block_zeros(context, WEFT_F64, 2_c_int64_t, 2)
     gram = weft_block_zeros(context, WEFT_F64, 2_c_int64_t, 2)
-    call ok(weft_eigsh(matrix, 2_c_int64_t, values, vectors))
+    call ok(weft_eigsh(matrix, values, 2_c_int64_t, vectors))
     call check(all(abs(values - [1, 3]) < 1d-14), 'the eigenvalues')
     call ok(weft_gram(vectors, vectors, gram))
     call ok(weft_read(gram, products))

@@ -21,7 +21,7 @@ static void check(grid g, int count, bool largest, weft_precond precond) {
                                 .b = has_b(g) ? matrix_of(rows, g, true) : NULL};
     weft_vec *x = own_vec(weft_block_zeros_in(rows, type, count));
     double values[MOST];
-    assert_ok(weft_eigsh(a, count, values, x, &options, NULL));
+    assert_ok(weft_eigsh(a, values, count, x, &options, NULL));
     double complex *own = own_array(n * count, sizeof *own);
     double complex *whole = own_array(n * count, sizeof *whole);
     weft_space_info part = info_of(rows);

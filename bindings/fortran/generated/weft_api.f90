@@ -2594,11 +2594,11 @@ module weft_api
     real(c_double) :: shift = 0
   end type
   interface
-    function weft_eigsh(a, count, values, vectors, options, result) bind(c, name='weft_eigsh')
+    function weft_eigsh(a, values, count, vectors, options, result) bind(c, name='weft_eigsh')
       import
       type(weft_matrix), value :: a
+      real(c_double), intent(inout), optional :: values(*)
       integer(c_int64_t), value :: count
-      real(c_double), intent(inout), optional :: values
       type(weft_vec), value :: vectors
       type(weft_eig_options), intent(in), optional :: options
       type(weft_eig_result), intent(inout), optional :: result

@@ -129,7 +129,7 @@ def _solve(
         return Eigenpairs._of(values.astype(real_type(dtype)), columns, told)
 
     def call() -> None:
-        eigsh_with_callbacks(a, k, values.ctypes.data, vectors._handle, options, told)
+        eigsh_with_callbacks(a, values.ctypes.data, k, vectors._handle, options, told)
 
     try:
         perform([vectors], call)

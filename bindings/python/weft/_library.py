@@ -186,8 +186,8 @@ lstsq_with_callbacks = _calling_back(
 eigsh_with_callbacks = _calling_back(
     "weft_python_eigsh",
     pointer,
-    ctypes.c_int64,
     pointer,
+    ctypes.c_int64,
     pointer,
     POINTER(_abi.EigOptions),
     POINTER(_abi.EigResult),
