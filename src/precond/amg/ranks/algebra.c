@@ -150,18 +150,46 @@ static weft_status send_values(const wf_amg *amg, const wf_device_csr *from, wf_
     return status;
 }
 
-weft_status wf_amg_join_rows(const wf_amg *amg, const wf_device_csr *first, const int32_t *map,
+static weft_status make_room(const wf_amg *amg, const wf_device_csr *first,
                              const wf_device_csr *second, int64_t shift, wf_device_csr *result) {
     result->context = amg->context;
     result->type = amg->type;
     result->rows = second->rows;
     result->cols = second->cols + shift;
     result->entries = first->entries + second->entries;
-    WF_TRY(wf_device_csr_allocate(result));
+    return wf_device_csr_allocate(result);
+}
+
+static weft_status run_join(const wf_amg *amg, const wf_device_csr *first,
+                            const wf_device_csr *second, int64_t shift,
+                            const wf_device_csr *result) {
     return wf_amg_run(amg, "join_rows",
                       WF_ARGS(weft_arg_i64(result->rows + 1), WF_AMG_CSR(first),
-                              weft_arg_i64(first->rows), weft_arg_pointer(map), WF_AMG_CSR(second),
+                              weft_arg_i64(first->rows), WF_AMG_CSR(second),
                               weft_arg_i32((int32_t)shift), WF_AMG_CSR(result)));
+}
+
+weft_status wf_amg_join_rows(const wf_amg *amg, const wf_device_csr *first,
+                             const wf_device_csr *second, int64_t shift, wf_device_csr *result) {
+    WF_TRY(make_room(amg, first, second, shift, result));
+    return run_join(amg, first, second, shift, result);
+}
+
+/* The same where the second has entries only past the rows of the first, so that whole arrays move.
+ * The first's columns go through `map`. */
+static weft_status append_rows(const wf_amg *amg, const wf_device_csr *first, const int32_t *map,
+                               const wf_device_csr *second, wf_device_csr *result) {
+    weft_stream *stream = wf_amg_stream(amg);
+    size_t size = weft_type_size(amg->type), own = (size_t)first->entries,
+           more = (size_t)second->entries;
+    WF_TRY(make_room(amg, first, second, 0, result));
+    WF_TRY(run_join(amg, first, second, 0,
+                    &(wf_device_csr){.rows = result->rows, .row_start = result->row_start}));
+    WF_TRY(
+        wf_gather(stream, result->col, map, sizeof *map, wf_indices32(first->col), first->entries));
+    WF_TRY(wf_copy(stream, result->values, first->values, own * size));
+    WF_TRY(wf_copy(stream, result->col + own, second->col, more * sizeof *second->col));
+    return wf_copy(stream, (char *)result->values + own * size, second->values, more * size);
 }
 
 /* ---- Transposes ---- */
@@ -215,7 +243,7 @@ weft_status wf_amg_transpose_parts(const wf_amg *amg, const wf_amg_matrix *a,
     wf_amg_part *part = result->part;
     WF_TRY(send_values(amg, &part->local.csr, part));
     wf_device_csr own = wf_amg_own_columns(result);
-    return wf_amg_join_rows(amg, &own, NULL, &part->received, 0, &result->csr);
+    return wf_amg_join_rows(amg, &own, &part->received, 0, &result->csr);
 }
 
 /* ---- Products ---- */
@@ -245,5 +273,5 @@ weft_status wf_amg_fetch_factor(const wf_amg *amg, const wf_amg_matrix *a, const
     }
     wf_amg_part *part = product->part;
     WF_TRY(send_values(amg, &b->csr, part));
-    return wf_amg_join_rows(amg, &b->csr, part->map, &part->received, 0, &part->local.csr);
+    return append_rows(amg, &b->csr, part->map, &part->received, &part->local.csr);
 }

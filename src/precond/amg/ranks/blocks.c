@@ -50,7 +50,7 @@ weft_status wf_amg_join_blocks(const wf_amg *amg, const wf_device_csr *diag, wf_
     WF_TRY(level->a.part ? WEFT_OK : start_joined(amg, parts, &offdiag, level));
     offdiag.rows = diag->rows;
     offdiag.row_start = level->a.part->received.row_start;
-    return wf_amg_join_rows(amg, diag, NULL, &offdiag, diag->cols, &level->a.csr);
+    return wf_amg_join_rows(amg, diag, &offdiag, diag->cols, &level->a.csr);
 }
 
 /* ---- Splitting ---- */
@@ -75,11 +75,11 @@ typedef struct splitting {
         weft_arg_i32((int32_t)(s)->part->cols.layout->count)
 
 static weft_status take_block(const splitting *s, int32_t *col, void *values) {
-    int32_t words = (int32_t)(weft_type_size(s->whole->type) / sizeof(uint32_t));
     return wf_amg_run(s->amg, "take_block",
                       WF_ARGS(BLOCKS(s), weft_arg_i32(s->is_offdiag),
-                              weft_arg_pointer(s->whole->values), weft_arg_i32(words),
-                              weft_arg_pointer(col), weft_arg_pointer(values)));
+                              weft_arg_pointer(s->whole->values),
+                              weft_arg_i32(s->whole->type == WEFT_F64), weft_arg_pointer(col),
+                              weft_arg_pointer(values)));
 }
 
 static weft_status write_block(void *state, weft_stream *stream, const wf_device_csr *block) {

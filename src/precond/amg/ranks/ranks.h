@@ -121,9 +121,9 @@ wf_device_csr wf_amg_own_columns(const wf_amg_matrix *transposed);
 weft_status wf_amg_fetch_factor(const wf_amg *amg, const wf_amg_matrix *a, const wf_amg_matrix *b,
                                 wf_amg_matrix *product);
 
-/* Not collective. Each row of `result` is that of `first`, if it has one, with its columns through
- * `map`, which may be NULL; and then that of `second`, with `shift` added to its columns. */
-weft_status wf_amg_join_rows(const wf_amg *amg, const wf_device_csr *first, const int32_t *map,
+/* Not collective. Each row of `result` is that of `first`, if it has one, and then
+ * that of `second`, with `shift` added to its columns. */
+weft_status wf_amg_join_rows(const wf_amg *amg, const wf_device_csr *first,
                              const wf_device_csr *second, int64_t shift, wf_device_csr *result);
 
 /* ---- blocks.c ---- */
