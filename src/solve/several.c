@@ -144,7 +144,7 @@ static weft_solve_result worst_of(const weft_solve_result *results, int count) {
 
 /* Before any column of x is written. The sum with the solver's own vector spans all ranks. */
 static weft_status check_finite(const several *self, weft_vec *block, const char *name) {
-    double sizes[WEFT_MAX_COLUMNS];
+    double sizes[WEFT_MAX_COLUMNS] = {0};
     weft_vec *norms = weft_vec_copy(weft_norm(weft_add(block, self->column)));
     weft_status status = norms ? wf_read_scalars(norms, sizes) : weft_error_status();
     weft_vec_release(norms);

@@ -445,8 +445,8 @@ static weft_status deliver(together *self, weft_vec *x, int first, weft_solve_re
     return weft_flush(self->wide.context);
 }
 
-static weft_status solve(together *self, weft_vec *b, weft_vec *x, int first,
-                         weft_solve_result *results) {
+static weft_status iterate(together *self, weft_vec *b, weft_vec *x, int first,
+                           const weft_solve_result *results) {
     double began = wf_seconds();
     for (int j = 0; j < self->count; j++)
         self->columns[j].standing = results[first + j].reason == WEFT_REASON_NONE ? OPEN : LEFT_OUT;
@@ -454,12 +454,11 @@ static weft_status solve(together *self, weft_vec *b, weft_vec *x, int first,
     WF_TRY(start(self, b, x, first));
     for (; cycles < MOST_CYCLES && count_standing(self, OPEN) > 0; cycles++)
         WF_TRY(run_cycle(self));
-    WF_TRY(report(self, true));
     wf_log(WF_LOG_CHOICES, "%d of %d right-hand sides are solved together, in %d cycles of %s",
            count_standing(self, ENDED), open, cycles, weft_method_name(self->krylov->method->name));
     for (int j = 0; j < self->count; j++)
         self->columns[j].run.result.seconds = wf_seconds() - began;
-    return deliver(self, x, first, results);
+    return report(self, true);
 }
 
 /* Without the memory for blocks, the columns go alone. */
@@ -470,13 +469,19 @@ weft_status wf_solve_together(weft_solver *solver, weft_vec *b, weft_vec *x, int
         return WEFT_NO_MEMORY;
     self->count = count;
     wf_failure earlier = wf_failure_set_aside();
-    weft_status equipped = equip(self, solver);
-    weft_status status = wf_excuse(solver, equipped, &earlier);
     solver->solving = true;
-    if (equipped == WEFT_OK)
-        status = solve(self, b, x, first, results);
+    weft_status status = equip(self, solver);
+    if (status == WEFT_OK)
+        status = iterate(self, b, x, first, results);
     solver->solving = false;
     *stopped = self->stopped;
+    if (status == WEFT_OK) {
+        wf_failure_put_back(&earlier);
+        status = deliver(self, x, first, results);
+    } else if (status == WEFT_NO_MEMORY) {
+        status = wf_excuse(solver, status, &earlier);
+    }
+    wf_failure_clear(&earlier);
     release(self);
     return status;
 }

@@ -23,7 +23,11 @@
  * writes to `scratch`. What it hands over goes into fresh accumulators, which join the reductions
  * after all groups' results, so the bits do not depend on which group it was. Over both functions,
  * each row is handed over exactly once, in any order that is the same on every run. The producer's
- * own names start with product_ or PRODUCT_. */
+ * own names start with product_ or PRODUCT_.
+ *
+ * With `columns`, x is a block. product_rows then gets `weft_states` in place of `weft_fused`, and
+ * no local memory. It hands rows over as codegen/kernels/wide_simd.kernel and wide_simt.kernel say.
+ */
 #ifndef WEFT_VECTOR_PRODUCER_H
 #define WEFT_VECTOR_PRODUCER_H
 

@@ -161,6 +161,34 @@ static void each_column_has_its_own_verdict(void **state) {
     release(&p);
 }
 
+/* A complex column is two real ones to the host. */
+static void check_other(weft_type type, int columns, weft_method method) {
+    problem p = problem_of("fem3:4", 0);
+    const weft_csr *a = p.csr;
+    int64_t width = (int64_t)columns * (type == WEFT_C128 ? 2 : 1);
+    double *x = numbers_new(a->rows * width, 2), *b = calloc((size_t)(a->rows * width), sizeof *b);
+    for (int64_t i = 0; i < a->rows * width; i++)
+        for (int64_t e = a->row_start[i / width]; e < a->row_start[i / width + 1]; e++)
+            b[i] += a->values[e] * x[a->col[e] * width + i % width];
+    weft_vec *block = weft_block_from(test_context, type, a->rows, columns, b);
+    weft_solver *solver =
+        weft_solver_create(p.matrix, OPTIONS(.method = method, .precond = WEFT_PRECOND_JACOBI));
+    assert_ok(weft_solve(solver, block, block, NULL));
+    assert_ok(weft_read(block, b));
+    for (int64_t i = 0; i < a->rows * width; i++)
+        assert_near(b[i], x[i], 1e-6);
+    weft_solver_release(solver);
+    weft_vec_release(block);
+    release(&p);
+    free(x), free(b);
+}
+
+static void batches_overlap_and_columns_may_be_complex(void **state) {
+    (void)state;
+    check_other(WEFT_F64, 17, WEFT_METHOD_MINRES);
+    check_other(WEFT_C128, 4, WEFT_METHOD_CG);
+}
+
 /* Once *calls is not 0, it counts them and stops at the fifth step. */
 static bool watch(void *calls, int64_t iteration, double residual) {
     (void)residual;
@@ -197,6 +225,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(so_they_do_with_multigrid_and_bicgstab),
         cmocka_unit_test(a_start_and_new_values_are_followed),
         cmocka_unit_test(other_methods_take_one_column_at_a_time),
+        cmocka_unit_test(batches_overlap_and_columns_may_be_complex),
         cmocka_unit_test(a_monitor_stops_all_columns),
         cmocka_unit_test(each_column_has_its_own_verdict),
     };

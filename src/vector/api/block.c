@@ -129,7 +129,7 @@ wf_buffer *wf_call_column_index(wf_call *call, int columns) {
 /* An operation that finds its way through each row of `source` by itself. */
 static wf_buffer *within_rows(wf_call *call, wf_op op, weft_type type, wf_buffer *source,
                               wf_buffer *column) {
-    if (call->status != WEFT_OK)
+    if (call->status != WEFT_OK || !source)
         return NULL;
     wf_instruction step = {.op = op, .count = column ? 5 : 4, .whole = 1 << 1};
     step.buffers[1] = wf_call_real(call, source);
