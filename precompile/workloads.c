@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <weft/algebra.h>
+#include <weft/complex.h>
 #include <weft/lstsq.h>
 
 #include "base/status.h"
@@ -24,6 +25,8 @@ typedef struct ring {
     bool is_weak;     /* some diagonal entries are negligible */
     bool is_grid;     /* each row has four more neighbours, as in space */
     bool is_saddle;   /* every fifth diagonal entry is zero */
+    double damping,
+        turn; /* of a complex one: i damping on the diagonal, and i side turn beside it */
 } ring;
 
 static const ring systems[] = {
@@ -61,13 +64,17 @@ static double entry_of(const ring *s, int row, int side, int col) {
 static weft_matrix *make_matrix(weft_context *context, weft_type type, const ring *s, int rows) {
     static const int offsets[] = {-1, 0, 1, -12, 12, -144, 144};
     int32_t row[WF_COUNT(offsets) * LONG_ROWS], col[WF_COUNT(offsets) * LONG_ROWS];
-    double values[WF_COUNT(offsets) * LONG_ROWS];
+    double values[2 * WF_COUNT(offsets) * LONG_ROWS];
+    int64_t parts = weft_type_is_complex(type) ? 2 : 1;
     int length = s->is_grid ? (int)WF_COUNT(offsets) : 3;
     for (int e = 0; e < length * rows; e++) {
         int offset = offsets[e % length];
         row[e] = e / length;
         col[e] = (row[e] + offset + rows) % rows;
-        values[e] = entry_of(s, row[e], (offset > 0) - (offset < 0), col[e]);
+        int side = (offset > 0) - (offset < 0);
+        values[parts * e] = entry_of(s, row[e], side, col[e]);
+        if (parts == 2)
+            values[parts * e + 1] = side ? side * s->turn : s->damping;
     }
     weft_arrays arrays = {WEFT_INIT(weft_arrays),
                           .format = WEFT_COO,
@@ -79,7 +86,7 @@ static weft_matrix *make_matrix(weft_context *context, weft_type type, const rin
                           .values = values,
                           .row_type = WEFT_I32,
                           .col_type = WEFT_I32,
-                          .value_type = WEFT_F64};
+                          .value_type = parts == 2 ? WEFT_C128 : WEFT_F64};
     return weft_matrix_create(
         context, &arrays,
         &(weft_matrix_options){WEFT_INIT(weft_matrix_options), .type = type, .layout = "csr"});
@@ -344,16 +351,44 @@ static weft_status fit(const problem *p) {
     return status == WEFT_NOT_CONVERGED ? WEFT_OK : status;
 }
 
+/* ---- Complex systems, in double and with no options: by the direct method, and by Jacobi ---- */
+
+/* Hermitian, symmetric and neither, with a diagonal that varies and one that does not. Then a
+ * wave's negative shift, badly scaled rows, and two that Jacobi finishes itself. */
+static const ring complex_systems[] = {
+    {.diagonal = 2.1, .turn = 0.1, .wobble = 0.1},
+    {.diagonal = 2.1, .turn = 0.1},
+    {.diagonal = 2.1, .damping = 0.1, .wobble = 0.1},
+    {.diagonal = 2.1, .damping = 0.1},
+    {.diagonal = 2.1, .damping = 0.1, .skew = 0.3, .wobble = 0.1},
+    {.diagonal = 2.1, .damping = 0.1, .skew = 0.3},
+    {.diagonal = 1.9, .damping = 0.1, .wobble = 0.01},
+    {.diagonal = 2.1, .damping = 0.1, .spread = 1e9},
+    {.diagonal = 200, .damping = 0.1},
+    {.diagonal = 200, .damping = 0.1, .wobble = 0.1},
+};
+
+static weft_status solve_complex(const problem *p) {
+    WF_TRY(weft_flush(p->context));
+    WF_TRY(assign_now(p, p->x, weft_spmv(p->a, p->b)));
+    weft_solver_options options = {WEFT_INIT(weft_solver_options), .start_from_x = true};
+    WF_TRY(solve_with(p, options)); /* a start keeps a small system from the direct method */
+    options.start_from_x = false;
+    return solve_with(p, options);
+}
+
 /* ---- The list ---- */
 
-enum { MATRICES, MULTIGRID, SADDLES, FIRST_METHOD, FITS = WORKLOADS / 2 };
+enum { MATRICES, MULTIGRID, SADDLES, FIRST_METHOD, FITS = WORKLOADS / 2 - 1 };
 
 static weft_status run_on(weft_context *context, weft_type type, const ring *s, int task) {
     int rows = task == MULTIGRID || task == SADDLES ? LONG_ROWS : ROWS;
     problem p = {context, type, make_matrix(context, type, s, rows),
                  weft_vec_full(context, type, rows, 1), weft_vec_zeros(context, type, rows)};
     weft_status status = p.a && p.b && p.x ? weft_set(p.b, 0, ROWS) : weft_error_status();
-    if (status == WEFT_OK && task == FITS)
+    if (status == WEFT_OK && weft_type_is_complex(type))
+        status = solve_complex(&p);
+    else if (status == WEFT_OK && task == FITS)
         status = fit(&p);
     else if (status == WEFT_OK && task >= FIRST_METHOD)
         status = solve_every_way(&p, (weft_method)(task - FIRST_METHOD));
@@ -369,6 +404,11 @@ static weft_status run_on(weft_context *context, weft_type type, const ring *s, 
 
 weft_status run_workload(weft_context *context, int index) {
     int task = index / 2;
+    if (index == WORKLOADS - 1) {
+        for (size_t i = 0; i < WF_COUNT(complex_systems); i++)
+            WF_TRY(run_on(context, WEFT_C128, &complex_systems[i], task));
+        return WEFT_OK;
+    }
     const ring *rings = task == MULTIGRID ? hierarchies
                         : task == SADDLES ? saddles
                         : task == FITS    ? fits

@@ -5,8 +5,8 @@
 #include <weft/weft.h>
 
 /* For each of two types: the matrices' own work, multigrid's, that on saddle points, and each
- * weft_method's solves. The last is least squares, in double alone. */
-enum { WORKLOADS = 2 * (4 + WEFT_METHOD_DIRECT) + 1 };
+ * weft_method's solves. The last two are least squares and complex systems, in double alone. */
+enum { WORKLOADS = 2 * (4 + WEFT_METHOD_DIRECT) + 2 };
 
 weft_status run_workload(weft_context *context, int index);
 

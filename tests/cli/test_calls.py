@@ -50,7 +50,7 @@ def test_devices(weft: Weft) -> None:
         ("spmv a --layout best", "--layout is auto"),
         ("spmv a --type f16", "f64 or f32"),
         ("spmv - --x -", "both be standard input"),
-        ("solve a --method lu", "auto, cg, bicgstab, gmres, minres or direct"),
+        ("solve a --method lu", "auto, cg, bicgstab, gmres, minres, direct or cocg"),
         ("solve a --tol -1", "--tol takes a number"),
         ("solve a --tol nan", "--tol takes a number"),
         ("solve a --tol 0,1", "--tol takes a number"),

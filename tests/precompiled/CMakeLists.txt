@@ -2,7 +2,8 @@ if(NOT WEFT_PRECOMPILE)
   return()
 endif()
 weft_test(precompiled SOURCES test_precompiled.c ../multigrid/models.c ../renumber/shuffled.c
-          ../saddle/flows.c ../solve/system.c DEVICES host cuda)
+          ../saddle/flows.c ../solve/complex_system.c ../solve/system.c
+          DEVICES host cuda)
 
 set(runs precompiled.simt)
 add_test(NAME precompiled.simt CONFIGURATIONS whole COMMAND test_precompiled simt)

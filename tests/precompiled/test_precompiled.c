@@ -13,6 +13,7 @@
 #include "renumber/shuffled.h"
 #include "runtime/device/context.h"
 #include "saddle/flows.h"
+#include "solve/complex_system.h"
 #include "solve/system.h"
 
 static const weft_type types[] = {WEFT_F64, WEFT_F32};
@@ -202,6 +203,30 @@ static void the_defaults_need_no_compiler(void **state) {
     for (int variant = 0; variant < 8; variant++) {
         diffusion shape = {.sides = {7, 6}, .jump = variant & 2 ? 9 : 0, .wind = variant >= 4};
         solve_and_update(grid_model(shape), types[variant & 1], NULL);
+    }
+    assert_none_was_missing();
+}
+
+/* By the direct method, and with a start by Jacobi. */
+static void complex_defaults_need_no_compiler(void **state) {
+    (void)state;
+    watch_for_missing_kernels();
+    const complex_kind kinds[] = {MAGNETIC, DAMPED, WAVES, GENERAL};
+    for (size_t variant = 0; variant < 2 * WF_COUNT(kinds); variant++) {
+        complex_system host = complex_system_of(kinds[variant % 4], 8);
+        weft_matrix *matrix = weft_matrix_create(
+            test_context, &host.arrays,
+            &(weft_matrix_options){WEFT_INIT(weft_matrix_options), .layout = "csr"});
+        weft_vec *b = weft_vec_from(test_context, WEFT_C128, host.arrays.rows, host.b);
+        weft_vec *x = weft_vec_zeros(test_context, WEFT_C128, host.arrays.rows);
+        weft_solver *solver = weft_solver_create(matrix, OPTIONS(.start_from_x = variant >= 4));
+        assert_ok(weft_solve(solver, b, x, NULL));
+        assert_near(complex_error(&host, x, 0), 0, 1e-5);
+        weft_solver_release(solver);
+        weft_vec_release(b);
+        weft_vec_release(x);
+        weft_matrix_release(matrix);
+        complex_system_free(&host);
     }
     assert_none_was_missing();
 }
@@ -432,6 +457,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_singular_verdict_needs_no_compiler),
         cmocka_unit_test(multigrid_needs_no_compiler),
         cmocka_unit_test(the_defaults_need_no_compiler),
+        cmocka_unit_test(complex_defaults_need_no_compiler),
         cmocka_unit_test(incomplete_factors_need_no_compiler),
         cmocka_unit_test(saddle_points_need_no_compiler),
         cmocka_unit_test(least_squares_need_no_compiler),

@@ -202,7 +202,7 @@ static weft_status write_loop(wf_producer_loop *loop, form own) {
 }
 
 weft_status wf_plain_write_loop(wf_producer_loop *loop, weft_type type, bool simt) {
-    return write_loop(loop, (form){type, type, false, simt});
+    return write_loop(loop, (form){type, wf_real_type(type), wf_type_is_complex(type), simt});
 }
 
 static weft_status make_product(const wf_plain *plain, const wf_plain *imaginary, weft_type type,
