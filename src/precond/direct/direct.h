@@ -13,31 +13,30 @@ struct wf_direct {
     weft_matrix *matrix;
     weft_context *context;
     weft_type type;
+    int parts;                        /* as in wf_triplets */
     int64_t rows;                     /* of the factors, which over ranks only the first has */
     int64_t own_rows;                 /* of a vector */
-    int parts;                        /* as in wf_triplets */
     const wf_direct_library *library; /* that of the module, or wf_substitution */
 
     wf_scaled_system system;
     uint64_t system_updates; /* the matrix's count, when `system` was read */
     wf_factors factors;
+    bool wants_inertia; /* which only the module tells */
     bool is_analysed;
     bool is_analysis_new;   /* it has seen the present values, and has not been used yet */
     int64_t analyses;       /* so far */
     int64_t nulls_verified; /* the null pivots that were found when it was new */
-
-    bool wants_inertia; /* which only the module tells */
 
     wf_cudss *on_gpu;    /* the factors, if cuDSS has them; `factors` is then only the analysis */
     bool has_gpu_failed; /* since that analysis */
 
     const weft_communicator *comm; /* NULL unless the matrix is distributed */
     wf_host_matrix gathered;       /* until `system` has been read from it */
-    bool has_gathered;
     uint64_t gathered_updates;
+    bool has_gathered;
 
-    double *vector; /* room for b and x, each of `columns` */
     int columns;
+    double *vector; /* room for b and x, each of `columns` */
     wf_text explanation;
 };
 

@@ -1,6 +1,7 @@
 /* Finding the fields of a saddle point, and each row's pivot. The device reads the entries, and the
  * host a few bytes for each row. Over ranks, only the own rows count, and the others take the
  * fields that their owners have found. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -168,9 +169,10 @@ static weft_status find_pivots(search *s) {
             continue;
         if (fields[i] == WF_FIRST_FIELD)
             return weft_fail(WEFT_INVALID,
-                             "the diagonal is zero in row %lld (counting from 1), so it is a "
+                             "the diagonal is zero in row %" PRId64
+                             " (counting from 1), so it is a "
                              "constraint, but the fields do not give it their highest number",
-                             (long long)(first + i + 1));
+                             first + i + 1);
         fields[i] = WF_THIRD_FIELD;
         thirds++;
     }
