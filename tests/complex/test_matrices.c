@@ -152,7 +152,7 @@ static void each_layout_and_coding_takes_complex_values(void **state) {
                  {"poisson7:11", "pattern", true, true},
                  {"stencil27:6", "pattern:mirrored", true, true},
                  {"poisson7:11", "sliced:dictionary", true, true},
-                 {"mesh:9", "sliced", false, true},
+                 {"mesh:700", "sliced", false, true},
                  {"fem3:5", "blocks", false, true},
                  {"rmat:9", "balanced", false, true},
                  {"rmat:9", "packed", false, true},
@@ -171,7 +171,7 @@ static void each_layout_and_coding_takes_complex_values(void **state) {
 static void padding_and_holes_keep_an_infinity_in_its_rows(void **state) {
     (void)state;
     static const char *const cases[][2] = {
-        {"poisson7:11", "pattern"}, {"mesh:9", "sliced"}, {"fem3:5", "blocks"}};
+        {"poisson7:11", "pattern"}, {"mesh:700", "sliced"}, {"fem3:5", "blocks"}};
     for (int k = 0; k < 3; k++) {
         entries a = generated(cases[k][0], false);
         int64_t kept = 0;
