@@ -11,7 +11,7 @@
 static weft_status deal(const weft_communicator *comm, double *items, int64_t count,
                         wf_rank_items *in) {
     wf_rank_items out = {items, wf_calloc((size_t)comm->ranks + 1, sizeof *out.starts)};
-    for (int rank = 0; out.starts && rank <= comm->ranks; rank++)
+    for (int rank = 1; out.starts && rank <= comm->ranks; rank++)
         out.starts[rank] = rank * count / comm->ranks;
     return comm->exchange(comm->state, out, sizeof *items, in);
 }

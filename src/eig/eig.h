@@ -60,8 +60,17 @@ typedef struct wf_eig_preconditioner {
 typedef struct wf_eig_policy {
     int64_t changed_at; /* the iteration */
     wf_direct_forecast forecast;
-    double guessed_for;  /* the budget */
-    double least_margin; /* of a shift */
+    double guessed_for; /* the budget */
+    int changes;        /* in this batch */
+
+    /* The lowest shift that has proved to lie inside the spectrum, and how many eigenvalues below
+     * it were known then. */
+    double ceiling;
+    int64_t known_below_ceiling;
+
+    /* 0 until the block is stuck on one eigenvalue. Then it is the least margin of a shift, and
+     * what Rayleigh-Ritz holds against a new direction. */
+    double damping;
     bool is_analysed;
     bool shuns_factors, shuns_multigrid;
 } wf_eig_policy;
@@ -232,6 +241,9 @@ weft_matrix *wf_eig_shifted(const wf_eig *self, double shift, bool keeps_phases)
  * to lie above an eigenvalue that is still sought. */
 weft_status wf_eig_make_preconditioner(wf_eig *self, wf_eig_kind kind, double shift,
                                        bool *is_definite);
+
+/* Of the pairs that are found or settled. W is kept orthogonal to them. */
+int64_t wf_eig_count_known_below(const wf_eig *self, double shift);
 weft_status wf_eig_precondition(const wf_eig *self, weft_vec *in, weft_vec *out);
 const char *wf_eig_preconditioner_name(const wf_eig *self);
 void wf_eig_drop_preconditioner(wf_eig *self);

@@ -78,7 +78,7 @@ static weft_status start_batch(wf_eig *self) {
     WF_TRY(wf_eig_set(self, self->x, weft_literal(0)));
     WF_TRY(wf_eig_set(self, self->p, weft_literal(0)));
     self->pap.rows = self->pap.cols = 0;
-    self->policy.least_margin = 0;
+    self->policy.damping = self->policy.changes = 0;
     self->progress.settled = 0;
     wf_eig_reset_progress(self);
     return advance(self, 0);

@@ -6,8 +6,7 @@
 
 #include "eig/eig.h"
 
-/* W is kept orthogonal to these, so they do no harm. */
-static int64_t count_known_below(const wf_eig *self, double shift) {
+int64_t wf_eig_count_known_below(const wf_eig *self, double shift) {
     int64_t count = 0;
     for (int64_t j = 0; j < self->found.count; j++)
         count += self->found.thetas[j] < shift;
@@ -23,7 +22,7 @@ static weft_status check_factors(const wf_eig *self, bool *is_definite) {
     int64_t below =
         self->sign > 0 ? facts.negative_pivots : parts * self->length - facts.negative_pivots;
     double is_wrong = !facts.is_symmetric || facts.null_pivots > 0 ||
-                      below > parts * count_known_below(self, self->preconditioner.shift);
+                      below > parts * wf_eig_count_known_below(self, self->preconditioner.shift);
     if (self->shape.space) /* only the first rank has the factors */
         WF_TRY(
             weft_space_range(self->shape.space, self->rank == 0 ? is_wrong : 0, NULL, &is_wrong));

@@ -90,6 +90,8 @@ static void fill_pencil(const wf_eig *self, wf_small gram, int64_t x_count, wf_s
             wf_put_both(h, i, w + j, self->sign * wf_at(gram, i, j));
             wf_put_both(m, i, w + j, wf_at(gram, i, width + j));
         }
+    for (int64_t j = w; j < w + width; j++)
+        wf_put(h, j, j, wf_at(h, j, j) + self->policy.damping * wf_at(m, j, j));
     for (int64_t j = 0; j < x_count; j++) {
         double theta = self->pairs[j].theta;
         for (int64_t i = 0; i < 3 * width; i++)

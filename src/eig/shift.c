@@ -105,7 +105,7 @@ static bool factors_fit(wf_eig *self, double budget) {
 
 /* ---- Making a change ---- */
 
-enum { MOST_RETREATS = 8 };
+enum { MOST_RETREATS = 12, MOST_CHANGES = 40 };
 
 static bool is_auto(const wf_eig *self) {
     return self->options.precond == WEFT_PRECOND_AUTO;
@@ -125,7 +125,7 @@ static weft_status make(wf_eig *self, wf_eig_kind kind, double shift, bool *is_d
     return wf_eig_make_preconditioner(self, WF_EIG_JACOBI, shift, is_definite);
 }
 
-/* Tries the shift, and then up to `retreats` lower ones, in steps that grow. */
+/* Tries the shift, and then up to `retreats` lower ones, in steps that grow ever faster. */
 static weft_status change(wf_eig *self, wf_eig_kind kind, double shift, double step, int retreats) {
     bool is_definite = false;
     for (int tries = 0; !is_definite && tries <= retreats; tries++) {
@@ -133,10 +133,15 @@ static weft_status change(wf_eig *self, wf_eig_kind kind, double shift, double s
         wf_log(WF_LOG_CHOICES, "eigenvalues, at iteration %" PRId64 ": %s for the shift %.17g%s",
                self->iterations, wf_eig_preconditioner_name(self), self->sign * shift + 0.0,
                is_definite ? "" : ", which lies inside the spectrum");
+        if (!is_definite) {
+            self->policy.ceiling = shift;
+            self->policy.known_below_ceiling = wf_eig_count_known_below(self, shift);
+        }
         shift -= step;
-        step *= 4;
+        step = ldexp(step, 2 + 2 * tries);
     }
     self->policy.changed_at = self->iterations;
+    self->policy.changes++;
     wf_eig_reset_progress(self);
     return WEFT_OK;
 }
@@ -163,6 +168,7 @@ static weft_status find_limits(wf_eig *self) {
  * more than rounding. Any other needs some Ritz values first. */
 weft_status wf_eig_choose_first(wf_eig *self) {
     const wf_eig_traits *traits = &self->traits;
+    self->policy.ceiling = INFINITY;
     if (self->options.preconditioner_linop)
         return change(self, WF_EIG_OPERATOR, 0, 0, 0);
     WF_TRY(find_limits(self));
@@ -187,9 +193,10 @@ static const double RANGE_SHARE = 0.1, FAR = 5;
 /* One that is this share of a margin off magnifies a null vector beyond multigrid's precision. */
 static const double NEAR = 1e-2;
 
-/* Where the whole block is one eigenvalue, Rayleigh-Ritz cannot tell its vectors apart, and a shift
- * under this many roots of epsilon off fills W with them. */
-static const double FLAT_MARGIN = 100;
+/* Where the whole block is one eigenvalue, Rayleigh-Ritz cannot tell its vectors apart. A near
+ * shift fills W with more of them, and rounding trades good ones for those. A damping of so many
+ * roots of epsilon ends both. */
+static const double DAMPING = 100;
 
 enum { LEAST_STEPS = 5, FEW_STEPS = 12 };
 
@@ -213,7 +220,13 @@ static aim aim_of(const wf_eig *self, wf_eig_kind kind) {
         range += pair->theta - first;
         error = 0;
     }
-    double least = fmax(noise, self->policy.least_margin);
+    const wf_eig_policy *policy = &self->policy;
+    if (policy->ceiling < first &&
+        policy->known_below_ceiling == wf_eig_count_known_below(self, policy->ceiling)) {
+        error = fmax(error, first - policy->ceiling);
+        first = policy->ceiling;
+    }
+    double least = fmax(noise, self->policy.damping);
     return (aim){first, fmax(fmax(error, RANGE_SHARE * range), least), range, noise};
 }
 
@@ -257,14 +270,15 @@ static weft_status improve(wf_eig *self) {
 }
 
 static bool is_stuck_on_one_value(const wf_eig *self) {
-    return self->preconditioner.kind != WF_EIG_JACOBI && self->policy.least_margin == 0 &&
+    return self->preconditioner.kind != WF_EIG_JACOBI && self->policy.damping == 0 &&
            self->iterations - self->progress.gained_at >= LEAST_STEPS &&
            wf_eig_is_flat(self, self->progress.settled);
 }
 
 weft_status wf_eig_reconsider(wf_eig *self, weft_reason *reason) {
     wf_eig_kind kind = self->preconditioner.kind;
-    if (self->options.preconditioner_linop || self->options.precond == WEFT_PRECOND_NONE)
+    if (self->options.preconditioner_linop || self->options.precond == WEFT_PRECOND_NONE ||
+        self->policy.changes >= MOST_CHANGES)
         return WEFT_OK;
     aim best = aim_of(self, kind);
     if (kind != WF_EIG_FACTORS && best.first < self->preconditioner.shift - best.noise) {
@@ -273,8 +287,8 @@ weft_status wf_eig_reconsider(wf_eig *self, weft_reason *reason) {
         return reaim(self, WF_EIG_JACOBI);
     }
     if (*reason == WEFT_REASON_NONE && is_stuck_on_one_value(self)) {
-        self->policy.least_margin =
-            FLAT_MARGIN * sqrt(self->epsilon) * self->pairs[self->progress.settled].size;
+        self->policy.damping =
+            DAMPING * sqrt(self->epsilon) * self->pairs[self->progress.settled].size;
         return reaim(self, kind);
     }
     if (*reason == WEFT_REASON_STAGNATION && kind == WF_EIG_OPERATOR && is_auto(self)) {

@@ -41,9 +41,10 @@ static weft_status reserve(triplets *to, int64_t entries) {
     to->col = col ? col : to->col;
     double *values = reallocarray(to->values, count, sizeof *values);
     to->values = values ? values : to->values;
-    return row && col && values
-               ? WEFT_OK
-               : weft_fail(WEFT_NO_MEMORY, "out of host memory for the shifted matrix");
+    if (row && col && values)
+        return WEFT_OK;
+    weft_fail(WEFT_NO_MEMORY, "out of host memory for the shifted matrix");
+    return WEFT_NO_MEMORY;
 }
 
 static weft_status put_identity(const wf_eig *self, triplets *to, const term *of) {
@@ -55,7 +56,9 @@ static weft_status put_identity(const wf_eig *self, triplets *to, const term *of
 
 static weft_status put_whole(triplets *to, const term *of) {
     weft_csr *csr = weft_matrix_to_csr(of->matrix);
-    weft_status status = csr ? reserve(to, csr->entries) : weft_error_status();
+    if (!csr)
+        return weft_error_status();
+    weft_status status = reserve(to, csr->entries);
     for (int64_t i = 0; status == WEFT_OK && i < csr->rows; i++)
         for (int64_t e = csr->row_start[i]; e < csr->row_start[i + 1]; e++)
             put(to, of, i, csr->col[e], csr->values[e]);

@@ -78,6 +78,16 @@ def test_more_copies_of_an_eigenvalue_than_a_block_has_columns():
     check(sp.csr_matrix(few @ few.T))
 
 
+def test_a_diagonal_that_the_first_shift_cancels_hides_nothing():
+    check(sp.block_diag([-20 * sp.eye(30), [[1e-14]], 8 * line(150) - 30 * sp.eye(150)], "csr"))
+
+
+def test_a_wide_cluster_beside_a_far_outlier():
+    near = sp.eye(200) + 1e-8 * line(200)
+    assert check(sp.block_diag([[[-5000.0]], near, 3 * sp.eye(9)], "csr")).iterations < 200
+    assert check(sp.block_diag([line(12)] * 20, "csr"), which="largest").iterations < 200
+
+
 def test_penalty_rows_cost_no_accuracy():
     for n in 20, 200:
         A = line(n) + sp.diags(np.r_[1e30, np.zeros(n - 2), 1e30])
