@@ -29,6 +29,14 @@ static void fill_stencil(entries *a, int i) {
             put(a, i, j, j == i ? 4 : j < i ? -1 : -0.5);
 }
 
+/* Runs with values of their own. */
+static void fill_band(entries *a, int i) {
+    int64_t first = a->count;
+    fill_stencil(a, i);
+    for (int64_t e = first; e < a->count; e++)
+        a->values[e] = (float)random_signed(&a->seed);
+}
+
 /* Three unknowns a node, of which some are held by a row of the identity. */
 static void fill_nodes(entries *a, int i) {
     if (i % 50 == 1) {
@@ -99,6 +107,7 @@ static void check_product(void (*fill)(entries *, int), weft_type type, int colu
 static void each_kind_of_rows_gives_the_product(void **state) {
     (void)state;
     check_product(fill_stencil, WEFT_F64, 8);
+    check_product(fill_band, WEFT_F64, 11);
     check_product(fill_nodes, WEFT_F32, 6);
     check_product(fill_uneven, WEFT_F64, 3);
     check_product(fill_nodes, WEFT_F64, 75);

@@ -12,6 +12,7 @@ enum {
     PREFETCH_ENTRIES = 32, /* SIMD */
     RUN_VECTORS = 8,
     MOST_RUN_ROWS = 8,
+    MOST_BAND_ROWS = 4,
     LEAST_GROUP_BYTES = 32 << 10
 };
 
@@ -86,6 +87,8 @@ static void tune_simd(const job *j, int64_t work) {
     bool x_is_near = j->csr->cols * j->row_bytes <= 1 << 20 || j->survey->runs.ahead;
     define(j, "LANES", vector_bytes / j->tuning.value_bytes);
     define(j, "RUN_ROWS", run_rows_for(j));
+    bool has_bands = j->survey->runs.ahead && j->survey->runs.values_share == 0;
+    define(j, "BAND_ROWS", has_bands ? (int)wf_min(RUN_VECTORS / vectors, MOST_BAND_ROWS) : 0);
     define(j, "PANEL", (int)wf_ceil_div(vectors, panels));
     define(j, "REACH", x_is_near ? 0 : PREFETCH_ENTRIES);
     int64_t groups = wf_min(j->tuning.most_groups, wf_ceil_div(work, LEAST_GROUP_BYTES));
