@@ -92,7 +92,7 @@ static weft_status make_operator(wf_eig *self, bool *is_definite) {
     if (factors)
         wf_direct_want_inertia(factors);
     else
-        wf_amg_watch_signs(made->op, &made->signs);
+        wf_amg_serve_eigensolver(made->op, &made->signs);
     WF_TRY(weft_linop_update(made->op));
     return factors ? check_factors(self, is_definite) : check_signs(self, is_definite);
 }

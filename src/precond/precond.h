@@ -92,8 +92,8 @@ typedef struct wf_signs {
 } wf_signs;
 
 /* Has each later set-up of a real matrix's multigrid add to `signs`, which outlives the operator.
- */
-void wf_amg_watch_signs(weft_linop *op, wf_signs *signs);
+ * It also spends more on the set-up to save steps, since each has many columns. */
+void wf_amg_serve_eigensolver(weft_linop *op, wf_signs *signs);
 
 /* ---- The direct method ---- */
 

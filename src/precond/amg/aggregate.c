@@ -177,7 +177,8 @@ static weft_status aggregate(graph *g, wf_amg_level *level, wf_amg_matrix *sum) 
 }
 
 weft_status wf_amg_aggregate(const wf_amg *amg, wf_amg_level *level) {
-    bool is_fine = level == amg->levels, is_swept = !wf_stream_is_simt(wf_amg_stream(amg));
+    bool is_fine = level == amg->levels;
+    bool is_swept = !wf_stream_is_simt(wf_amg_stream(amg)) && !amg->has_dear_steps;
     double coarse_threshold = is_swept ? SWEPT_THRESHOLD : COARSE_THRESHOLD;
     graph g = {amg,
                {.stream = wf_amg_stream(amg)},

@@ -116,10 +116,12 @@ weft_linop *weft_linop_amg(weft_matrix *matrix, const weft_hints *hints) {
     return op;
 }
 
-void wf_amg_watch_signs(weft_linop *op, wf_signs *signs) {
+void wf_amg_serve_eigensolver(weft_linop *op, wf_signs *signs) {
     wf_amg *amg = wf_linop_state(op, apply);
-    if (amg)
-        amg->signs = signs;
+    if (!amg)
+        return;
+    amg->signs = signs;
+    amg->has_dear_steps = true;
 }
 
 weft_linop *wf_make_amg(weft_matrix *matrix) {

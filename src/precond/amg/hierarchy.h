@@ -121,6 +121,7 @@ typedef struct wf_amg {
     weft_vec *unit;  /* by which the cycle's input is divided, to fit float */
 
     wf_amg_work *block_work; /* NULL, or for the last number of columns */
+    bool has_dear_steps;     /* so a CPU elects its roots too, which saves some */
     struct wf_signs *signs;  /* NULL unless they are watched */
 
     int64_t bytes;
