@@ -1,5 +1,5 @@
 string(LENGTH "${WEFT_SANITIZE}" sanitizers)
-add_library(weft_test_scenes STATIC algebra.c eig.c lstsq.c multigrid.c renumbering.c scene.c
+add_library(weft_test_scenes STATIC algebra.c complex.c eig.c lstsq.c multigrid.c renumbering.c scene.c
             solves.c statements.c tasks.c ../renumber/shuffled.c)
 target_link_libraries(weft_test_scenes PUBLIC weft_test_support)
 set(quick_cc QUICK_CC="${CMAKE_CURRENT_SOURCE_DIR}/quick-cc")

@@ -72,6 +72,9 @@ weft_status write_and_read_files(scene *s);
 /* algebra.c */
 weft_status combine_matrices(scene *s);
 
+/* complex.c */
+weft_status multiply_complex_matrices(scene *s);
+
 /* lstsq.c */
 weft_status fit_dependent_columns(scene *s);
 weft_status find_largest_eigenvalues(scene *s);

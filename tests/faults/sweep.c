@@ -206,6 +206,7 @@ static sweep sweeps[] = {
                                             .solver.precond = WEFT_PRECOND_ILU}},
     {"wide saddle point", .program = {solve_a_saddle_point, .solver = {
          .precond = WEFT_PRECOND_SCHUR, .tolerance = 1e-13}}},
+    {"wide complex matrices", .program.run = multiply_complex_matrices, .has_spare_work = true},
     {"wide least squares", .program.run = fit_dependent_columns},
     {"wide eigenvalues", .program.run = find_largest_eigenvalues, .has_spare_work = true},
     {"wide minres", .program = {solve, .solver.method = WEFT_METHOD_MINRES}},
