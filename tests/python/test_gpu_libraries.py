@@ -318,6 +318,13 @@ def test_gradients_are_not_dropped_unnoticed(other):
 
 
 @only(PyTorch)
+def test_a_pending_negation_is_not_lost(other):
+    b = other.array(B)
+    negated = other.torch.complex(b, b).conj().imag
+    assert_array_equal(weft.from_dlpack(negated), -B)
+
+
+@only(PyTorch)
 def test_tensors_in_blocks_in_half_precision_and_on_the_cpu(other):
     torch = other.torch
     blocks = other.matrix(S.tobsr((2, 2)))

@@ -47,7 +47,9 @@ def test_slices_with_steps_are_views():
 def test_numpy_shares_a_slice_with_a_step(host):
     x = weft.asvector(np.arange(8.0), context=host)
     shared = x[1:][::-2][1:].numpy(copy=False)
-    assert list(shared) == list(np.from_dlpack(x[5::-2])) == [5, 3, 1]
+    assert list(shared) == [5, 3, 1] and list(np.from_dlpack(x[1:6:2])) == [1, 3, 5]
+    with pytest.raises(BufferError, match="negative step"):
+        np.from_dlpack(x[5::-2])
     shared[0] = -1
     x[3] = -2
     assert x[5] == -1 and shared[1] == -2

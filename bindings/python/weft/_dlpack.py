@@ -21,6 +21,10 @@ def from_dlpack(source: Any, *, context: Context | None = None, copy: bool | Non
     copied. copy=False forbids that, and copy=True always copies.
     """
     check_unmasked(source)
+    if hasattr(source, "is_neg") and source.is_neg():  # PyTorch would export it without its sign
+        if copy is False:
+            raise BufferError("a tensor whose negation is pending reaches weft only by copy")
+        source = source.resolve_neg()
     device = _device_of(source)
     home = context_on(device) if context is None else context_or_default(context)
     if home.device != device:

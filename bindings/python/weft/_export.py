@@ -71,6 +71,11 @@ def capsule_of(
             f"the memory of {vector._context.device} cannot be shared with DLPack's device "
             f"{wanted}; np.asarray copies it to the host"
         )
+    if not copy and vector._slice_of and vector._slice_of[2] < 0:
+        raise BufferError(
+            "a view with a negative step is not shared through DLPack, since PyTorch would abort; "
+            "export its copy()"
+        )
     # weft keeps an event for the default stream alone, since any other may be gone tomorrow.
     wait = stream not in (None, -1, _capsule.LEGACY_STREAM)
     loan = lend(vector.copy() if copy else vector, wait)
