@@ -168,7 +168,7 @@ def test_multigrid_is_refused_where_it_cannot_serve():
             weft.Solver(operator, **options)
     with pytest.raises(weft.InvalidError, match='"jacobi", not "amg"'):
         weft.BuiltinPreconditioner(weft.Matrix(SMALL), block_size=2)
-    with pytest.raises(TypeError, match="real numbers"):
+    with pytest.raises(TypeError, match="imaginary parts"):
         weft.Solver(SMALL, nullspace=np.full(16, 1j))
 
 
