@@ -17,6 +17,9 @@ list(APPEND WEFT_TEST_ENVIRONMENT
 # Else GCC 12's leak check now and then misreads a loaded library's thread-local block, and crashes.
 list(APPEND WEFT_TEST_ENVIRONMENT ASAN_OPTIONS=intercept_tls_get_addr=0)
 
+# For suites that test what lies above the kernels. Optimising those would be most of their time.
+set(WEFT_TEST_QUICK_ENVIRONMENT ${WEFT_TEST_ENVIRONMENT} WEFT_CC=${CMAKE_CURRENT_SOURCE_DIR}/faults/quick-cc)
+
 # Runs on cuda under compute-sanitizer, for `ctest -C cuda-sanitizer`. The tool has an exit status of
 # its own for a program that makes no CUDA call, so a skip shows only in the output.
 function(weft_sanitizer_tests name)

@@ -6,7 +6,7 @@ foreach(device host cuda)
 endforeach()
 set_tests_properties(cli cli.host cli.cuda PROPERTIES
   SKIP_RETURN_CODE ${WEFT_TEST_SKIPPED} TIMEOUT 900
-  ENVIRONMENT "${WEFT_TEST_ENVIRONMENT};WEFT_PROGRAM=$<TARGET_FILE:weft_cli>")
+  ENVIRONMENT "${WEFT_TEST_QUICK_ENVIRONMENT};WEFT_PROGRAM=$<TARGET_FILE:weft_cli>")
 
 add_executable(traced traced.c)
 target_link_libraries(traced PRIVATE weft_test_support weft_test_tasks)

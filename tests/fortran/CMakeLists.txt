@@ -1,7 +1,7 @@
 function(fortran_test name)
   add_test(NAME fortran.${name} COMMAND ${ARGN})
   set_tests_properties(fortran.${name} PROPERTIES SKIP_RETURN_CODE ${WEFT_TEST_SKIPPED} TIMEOUT 600
-                       ENVIRONMENT "${WEFT_TEST_ENVIRONMENT}")
+                       ENVIRONMENT "${WEFT_TEST_QUICK_ENVIRONMENT}")
 endfunction()
 
 function(fortran_skip name reason)

@@ -19,7 +19,7 @@ weft_test(mpi_mpich SOURCES mpich.c)
 target_link_libraries(test_mpi_mpich PRIVATE MPI::MPI_C)
 
 # Open MPI's settings for a container with few cores and no network.
-set(environment ${WEFT_TEST_ENVIRONMENT} OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+set(environment ${WEFT_TEST_QUICK_ENVIRONMENT} OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1
     OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
     OMPI_MCA_odls_base_sigkill_timeout=0 OMPI_MCA_mpi_yield_when_idle=1
@@ -41,27 +41,25 @@ mpi_test(host.1 ${launch} 1 $<TARGET_FILE:test_mpi> host ${unless_sanitized})
 mpi_test(host.2 ${launch} 2 $<TARGET_FILE:test_mpi> host ${unless_sanitized})
 mpi_test(host.3 ${launch} 3 $<TARGET_FILE:test_mpi> host)
 mpi_test(host.4 ${launch} 4 $<TARGET_FILE:test_mpi> host CONFIGURATIONS whole)
-# Compiling its kernels would take most of the time, and they are only run briefly.
-set(quickly ${CMAKE_COMMAND} -E env WEFT_CC=${PROJECT_SOURCE_DIR}/tests/faults/quick-cc ${launch})
-mpi_test(complex_solves.3 ${quickly} 3 $<TARGET_FILE:test_mpi> host "complex_solves*" CONFIGURATIONS whole)
+mpi_test(complex_solves.3 ${launch} 3 $<TARGET_FILE:test_mpi> host "complex_solves*" CONFIGURATIONS whole)
 mpi_test(complex_solves.cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda "complex_solves*")
-mpi_test(saddles.3 ${quickly} 3 $<TARGET_FILE:test_mpi> host "saddles*" CONFIGURATIONS whole)
+mpi_test(saddles.3 ${launch} 3 $<TARGET_FILE:test_mpi> host "saddles*" CONFIGURATIONS whole)
 mpi_test(saddles.cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda "saddles*")
-mpi_test(multigrid.2 ${quickly} 2 $<TARGET_FILE:test_mpi> host "multigrid*" ${unless_sanitized})
-mpi_test(multigrid.3 ${quickly} 3 $<TARGET_FILE:test_mpi> host "multigrid*")
+mpi_test(multigrid.2 ${launch} 2 $<TARGET_FILE:test_mpi> host "multigrid*" ${unless_sanitized})
+mpi_test(multigrid.3 ${launch} 3 $<TARGET_FILE:test_mpi> host "multigrid*")
 mpi_test(multigrid.simt.2 ${launch} 2 $<TARGET_FILE:test_mpi> simt "multigrid*odd*" CONFIGURATIONS whole)
 mpi_test(multigrid.cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda "multigrid*")
-mpi_test(lstsq.2 ${quickly} 2 $<TARGET_FILE:test_mpi> host "lstsq*" ${unless_sanitized})
+mpi_test(lstsq.2 ${launch} 2 $<TARGET_FILE:test_mpi> host "lstsq*" ${unless_sanitized})
 mpi_test(lstsq.3 ${launch} 3 $<TARGET_FILE:test_mpi> host "*lstsq*" CONFIGURATIONS whole)
 mpi_test(lstsq.cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda "*lstsq*")
-mpi_test(blocks.2 ${quickly} 2 $<TARGET_FILE:test_mpi> host "blocks_are_multiplied" ${unless_sanitized})
-mpi_test(blocks.3 ${quickly} 3 $<TARGET_FILE:test_mpi> host "blocks_are*" CONFIGURATIONS whole)
+mpi_test(blocks.2 ${launch} 2 $<TARGET_FILE:test_mpi> host "blocks_are_multiplied" ${unless_sanitized})
+mpi_test(blocks.3 ${launch} 3 $<TARGET_FILE:test_mpi> host "blocks_are*" CONFIGURATIONS whole)
 mpi_test(blocks.cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda "blocks_are*")
 mpi_test(eig.2 ${launch} 2 $<TARGET_FILE:test_mpi> host "eig*" CONFIGURATIONS whole)
 mpi_test(eig.3 ${launch} 3 $<TARGET_FILE:test_mpi> host "*eig*" CONFIGURATIONS whole)
 mpi_test(eig.cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda "*eig*")
-mpi_test(complex_numbers.2 ${quickly} 2 $<TARGET_FILE:test_mpi> host "complex_numbers_are*" ${unless_sanitized})
-mpi_test(complex_numbers.3 ${quickly} 3 $<TARGET_FILE:test_mpi> host "complex_numbers*" CONFIGURATIONS whole)
+mpi_test(complex_numbers.2 ${launch} 2 $<TARGET_FILE:test_mpi> host "complex_numbers_are*" ${unless_sanitized})
+mpi_test(complex_numbers.3 ${launch} 3 $<TARGET_FILE:test_mpi> host "complex_numbers*" CONFIGURATIONS whole)
 mpi_test(complex_numbers.cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda "complex_numbers*")
 # Each of a sweep's thousands of rounds opens a context, so only the short ones run unasked.
 if(NOT WEFT_SANITIZE)
@@ -74,7 +72,8 @@ set_tests_properties(mpi.sweep.host.3 mpi.sweep.simt.2 PROPERTIES TIMEOUT 3600)
 mpi_test(staged.2 ${CMAKE_COMMAND} -E env WEFT_MPI_STAGE=yes
          ${launch} 2 $<TARGET_FILE:test_mpi> host "*assembled*")
 set_tests_properties(mpi.staged.2 PROPERTIES FAIL_REGULAR_EXPRESSION direct)
-mpi_test(simt.2 ${launch} 2 $<TARGET_FILE:test_mpi> simt "*assembled*")
+mpi_test(simt.2 ${CMAKE_COMMAND} -E env --unset=WEFT_CC # it shares the other simt tests' kernels
+         ${launch} 2 $<TARGET_FILE:test_mpi> simt "*assembled*")
 mpi_test(crowd.simt.3 ${launch} 3 $<TARGET_FILE:test_mpi> simt "*keep_apart" CONFIGURATIONS whole)
 mpi_test(cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda)
 mpi_test(opencl.2 ${launch} 2 $<TARGET_FILE:test_mpi> opencl CONFIGURATIONS whole)

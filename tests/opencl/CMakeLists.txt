@@ -63,10 +63,9 @@ opencl_test(portable_refusals opencl)
 if(WEFT_SANITIZE)
   set(only CONFIGURATIONS whole)
 endif()
-opencl_test_with_pointers(opencl_small)
 opencl_test(check opencl.mapped WEFT_OPENCL_LOADER=${layer} LAYER_HIDES_SVM=1)
 opencl_test(opencl_least opencl WEFT_OPENCL_LOADER=${layer} LAYER_HAS_LEAST=1 WEFT_OPENCL_TYPE=cpu)
-foreach(test primitives algebra algebra_calls ordering) # they share their kernels
+foreach(test primitives algebra) # they share their kernels
   opencl_test(${test} opencl WEFT_OPENCL_USM=0)
   set_property(TEST ${test}.opencl APPEND PROPERTY RESOURCE_LOCK opencl_fixed)
 endforeach()
@@ -81,8 +80,7 @@ set_tests_properties(opencl_small.oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "\
 
 # These have many kernels in common, so they take turns, and start early. All levels run the same
 # kernels, so CI takes one.
-set(long_suites solve matrix_products matrix_plain matrix_packing vector_fusion vector_positions
-    vector_streams)
+set(long_suites matrix_products matrix_packing vector_fusion vector_streams)
 foreach(test IN LISTS long_suites)
   opencl_test(${test} opencl WEFT_OPENCL_USM=0)
   set_property(TEST ${test}.opencl APPEND PROPERTY RESOURCE_LOCK opencl_long)
@@ -91,10 +89,11 @@ endforeach()
 
 # PoCL compiles for minutes for these suites' hundreds of kernels.
 set(only CONFIGURATIONS whole)
-foreach(test IN LISTS long_suites)
+foreach(test IN LISTS long_suites ITEMS opencl_small)
   opencl_test_with_pointers(${test})
 endforeach()
-foreach(test vector_meaning vector_numbers vector_operators vector_random matrix_crowd
+foreach(test solve matrix_plain vector_positions algebra_calls ordering
+        vector_meaning vector_numbers vector_operators vector_random matrix_crowd
         complex_calls complex_matrices complex_vectors
         vector_draws vector_slices
         matrix_assembly matrix_layouts matrix_updates matrix_upgrade multigrid multigrid_choice

@@ -17,7 +17,7 @@ function(petsc_test name device)
   add_test(NAME petsc.${name} COMMAND ${ARGN})
   set_tests_properties(petsc.${name} PROPERTIES SKIP_RETURN_CODE ${WEFT_TEST_SKIPPED} TIMEOUT 900
     RESOURCE_LOCK mpi ENVIRONMENT
-    "${environment};WEFT_CC=${PROJECT_SOURCE_DIR}/tests/faults/quick-cc;WEFT_DEVICE=${device};WEFT_PETSC=$<TARGET_FILE:weft_petsc>")
+    "${environment};WEFT_DEVICE=${device};WEFT_PETSC=$<TARGET_FILE:weft_petsc>")
 endfunction()
 
 set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})

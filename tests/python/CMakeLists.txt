@@ -9,4 +9,4 @@ add_test(NAME python COMMAND ${script})
 add_test(NAME python.cuda COMMAND ${script} --device cuda)
 set_tests_properties(python python.cuda PROPERTIES
   SKIP_RETURN_CODE ${WEFT_TEST_SKIPPED} TIMEOUT 600
-  ENVIRONMENT "${WEFT_TEST_ENVIRONMENT};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+  ENVIRONMENT "${WEFT_TEST_QUICK_ENVIRONMENT};PYTHONPATH=${PROJECT_BINARY_DIR}/python")

@@ -23,7 +23,7 @@ def command(source):
 def run(source):
     """The output of a program that must end well and say nothing else."""
     done = subprocess.run(command(source), capture_output=True, text=True, timeout=300)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), (done.returncode, done.stderr)
     return done.stdout
 
 
