@@ -38,7 +38,8 @@ static PetscErrorCode close_all(void) {
     return PETSC_SUCCESS;
 }
 
-/* A plain context has what a distributed one lacks: the direct method, and precompiled kernels. */
+/* A plain context has what a distributed one lacks: precompiled kernels, and factors for small
+ * systems. */
 static weft_context *open_context(MPI_Comm communicator, int ranks) {
     int all_ranks = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &all_ranks);

@@ -222,16 +222,13 @@ static void an_error_names_its_cause_and_spares_other_solvers(void **state) {
         assert_solves(solver(hollow, hollow, ways[way]));
 }
 
-static void the_direct_method_takes_one_rank(void **state) {
+static void the_direct_method_works_on_any_ranks(void **state) {
     (void)state;
     Mat a = laplacian((grid){.wind = 1});
     const char *const direct[] = {"-ksp_type preonly -pc_type weft -pc_weft_type direct",
                                   "-ksp_type weft -ksp_weft_method direct"};
     for (int i = 0; i < 2; i++)
-        if (ranks == 1)
-            assert_true(assert_solves(solver(a, a, direct[i])) <= 2);
-        else
-            assert_refuses(solver(a, a, direct[i]), problem_of(a, false), "rank");
+        assert_true(assert_solves(solver(a, a, direct[i])) <= 2);
 }
 
 int run_solve_tests(void) {
@@ -244,6 +241,6 @@ int run_solve_tests(void) {
                                        CASE(a_monitor_can_have_each_iterate),
                                        CASE(a_nan_is_a_reason_and_the_next_solve_works),
                                        CASE(an_error_names_its_cause_and_spares_other_solvers),
-                                       CASE(the_direct_method_takes_one_rank)};
+                                       CASE(the_direct_method_works_on_any_ranks)};
     return cmocka_run_group_tests_name("solves", tests, NULL, NULL);
 }
