@@ -278,6 +278,7 @@ static weft_status begin_cycle(together *self) {
         self->krylov, (wf_aim_squares){order[PLAIN], order[EQUILIBRATED], order[TARGET],
                                        order[MOST_GAIN], order[ERROR_TARGET], order[START_SIZE]}));
     weft_assign(halt, weft_select(order[TAKES_PART], halt, (int)WF_TARGET_MET));
+    weft_assign(self->all_halted, 0);
     return weft_flush(self->wide.context);
 }
 
