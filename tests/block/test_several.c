@@ -108,6 +108,24 @@ static void so_they_do_with_multigrid_and_bicgstab(void **state) {
     check_together("poisson7:10", 0.1, OPTIONS(.precond = WEFT_PRECOND_AMG));
 }
 
+/* The first cycle meets the tolerance, and leaves the error in doubt. */
+static void columns_take_a_second_cycle_where_rows_are_scaled(void **state) {
+    (void)state;
+    problem p = problem_of("fem3:4", 0);
+    double *exponents = numbers_new(p.csr->rows, 3);
+    for (int64_t i = 0; i < p.csr->rows; i++)
+        for (int64_t e = p.csr->row_start[i]; e < p.csr->row_start[i + 1]; e++)
+            p.csr->values[e] *= pow(30, exponents[i] + exponents[p.csr->col[e]]);
+    assert_ok(weft_matrix_update_from(p.matrix, p.csr->values));
+    set_right_hand_sides(&p);
+    weft_solver *solver = weft_solver_create(p.matrix, OPTIONS(.precond = WEFT_PRECOND_JACOBI));
+    assert_ok(weft_solve(solver, p.b, p.x, &p.result));
+    assert_solved(&p, solver, p.x);
+    weft_solver_release(solver);
+    release(&p);
+    free(exponents);
+}
+
 static void a_start_and_new_values_are_followed(void **state) {
     (void)state;
     problem p = problem_of("fem3:4", 0);
@@ -222,6 +240,7 @@ static void a_monitor_stops_all_columns(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(columns_take_the_steps_of_cg_together),
+        cmocka_unit_test(columns_take_a_second_cycle_where_rows_are_scaled),
         cmocka_unit_test(so_they_do_with_multigrid_and_bicgstab),
         cmocka_unit_test(a_start_and_new_values_are_followed),
         cmocka_unit_test(other_methods_take_one_column_at_a_time),
