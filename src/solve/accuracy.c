@@ -249,12 +249,18 @@ double wf_gain_of_cycle(const wf_run *run) {
     return run->solver->traits.row_scale ? gain : gain * (run->b.plain / run->b.equilibrated);
 }
 
+/* Near rounding, what is left of the residual lies along the constant. The steps then show the
+ * inverse of its zero eigenvalue, which is no part of the error. */
+static bool has_met_known_null_vector(const wf_run *run) {
+    return run->halt == WF_NULL_DIRECTION && run->solver->traits.constant_is_null;
+}
+
 /* No cycle's gain is less than its step in x shows. The polynomials of cycles that were cut short
  * multiply, so their gains add. */
 void wf_add_gain(wf_run *run, const wf_cycle *cycle, wf_iterate *to) {
     const weft_solver *solver = run->solver;
     const wf_iterate *from = &cycle->from;
-    double own = wf_gain_of_cycle(run);
+    double own = has_met_known_null_vector(run) ? 0 : wf_gain_of_cycle(run);
     double step = fabs(relative_size(run, to) - relative_size(run, from));
     double gain = fmax(own, step / from->residual.equilibrated);
     if (solver->precond == WF_PRECOND_FACTORS)

@@ -361,8 +361,9 @@ static weft_status judge(wf_run *run, const wf_cycle *c) {
         return wf_follow_look(run);
     }
     /* A limit that the user gave is one on all work. */
-    bool is_stuck = wf_is_spent(run) ? run->solver->has_default_limit
-                                     : c->left > GAINED || run->halt == WF_STAGNATED;
+    bool has_halted = run->halt == WF_STAGNATED || run->halt == WF_NULL_DIRECTION;
+    bool is_stuck =
+        wf_is_spent(run) ? run->solver->has_default_limit : c->left > GAINED || has_halted;
     if (run->halt == WF_TARGET_MET || is_stuck)
         WF_TRY(check_rounding(run, is_stuck));
     if (run->result.reason != WEFT_REASON_NONE)

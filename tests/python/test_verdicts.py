@@ -102,3 +102,31 @@ def test_messages_name_python_s_keywords():
         weft.solve(swap, [1, 2], preconditioner="jacobi")
     with pytest.raises(weft.InvalidError, match=r"^atol must be"):
         weft.solve(swap, [1, 2], atol=-1)
+
+
+def floating_inclusions(contrast):
+    """Finite volumes on a closed square of 100 x 100 cells, with 25 stiff inclusions."""
+    k = contrast ** np.kron(np.ones((5, 5)), np.pad(np.ones((10, 10)), 5)).ravel()
+    step, eye = scipy.sparse.diags([-1.0, 1.0], [0, 1], (99, 100)), scipy.sparse.identity(100)
+    gradient = scipy.sparse.vstack([scipy.sparse.kron(step, eye), scipy.sparse.kron(eye, step)])
+    return (gradient.T @ scipy.sparse.diags(2 / (abs(gradient) @ (1 / k))) @ gradient).tocsr()
+
+
+@pytest.mark.parametrize("contrast", [1e4, 1e6])
+def test_the_null_vector_of_a_closed_body_is_no_part_of_the_error(contrast):
+    A = floating_inclusions(contrast)
+    x = np.random.default_rng(0).standard_normal(10000) + 3 * np.sin(np.arange(10000) * 7e-4)
+    result = weft.solve(A, A @ x)
+    error = np.std(result.x - x) / np.std(x)
+    assert error < 1e-6
+    assert error / 100 < result.error < 1e-4
+
+
+@pytest.mark.parametrize("options", [{"preconditioner": "amg"}, {"nullspace": np.ones(10000)}])
+def test_a_closed_body_ends_at_its_rounding(options):
+    A, b = floating_inclusions(1e8), np.zeros(10000)
+    b[0], b[-1] = 1, -1
+    result = weft.solve(A, b, maxiter=200, **options)
+    # Stiffer inclusions change x by about 1 / contrast, and would cost the reference its digits.
+    reference = np.r_[0, spsolve(floating_inclusions(1e6)[1:, 1:], b[1:])]
+    assert np.std(result.x - reference) < 1e-4 * np.std(reference)
