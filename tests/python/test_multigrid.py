@@ -201,3 +201,12 @@ def test_ctrl_c_strikes_on_either_side_of_the_change():
         assert 0 < np.linalg.norm(CHAIN @ (out.numpy() - x)) < 0.01 * np.linalg.norm(CHAIN @ x)
         strike = None
         np.testing.assert_allclose(solver.solve(CHAIN @ x, out, out=out).x.numpy(), x, atol=1e-6)
+
+
+def test_identity_rows_whose_columns_stay_leave_the_smoother_its_weight():
+    K, points = truss()
+    is_held = np.repeat(points[:, 0] == 0, 2)
+    S = scipy.sparse.diags(2e11 * ~is_held) @ K + scipy.sparse.diags(1.0 * is_held)
+    x = known(S)
+    result = weft.solve(S, S @ x, preconditioner="amg", coordinates=points, maxiter=100)
+    np.testing.assert_allclose(result.x, x, atol=1e-5)

@@ -67,21 +67,22 @@ static double least_eigenvalue(const tridiagonal *t) {
     return low;
 }
 
-static weft_status fill_noise(const wf_amg *amg, const void *rows, float *noise) {
+static weft_status fill_noise(const wf_amg *amg, const void *state, float *noise) {
+    const wf_amg_level *level = state;
     return wf_amg_run(amg, "fill_noise",
-                      WF_ARGS(weft_arg_i64(*(const int64_t *)rows), weft_arg_pointer(noise)));
+                      WF_ARGS(weft_arg_i64(level->a.csr.rows), weft_arg_pointer(noise),
+                              weft_arg_pointer(level->kinds)));
 }
 
 static weft_status start_lanczos(const wf_amg *amg, wf_amg_level *level) {
     void *noise = NULL;
     WF_TRY(weft_acquire(level->b, WEFT_WRITE, &noise, NULL));
-    const int64_t *rows = &level->a.csr.rows;
-    weft_status status = wf_amg_write_for_cycle(amg, noise, *rows, fill_noise, rows);
+    weft_status status = wf_amg_write_for_cycle(amg, noise, level->a.csr.rows, fill_noise, level);
     weft_status restored = weft_restore(level->b);
     WF_TRY(status == WEFT_OK ? restored : status);
     double norm = 0;
     WF_TRY(weft_get(weft_norm(level->b), 0, &norm));
-    weft_assign(level->b, weft_mul(level->b, 1 / norm));
+    weft_assign(level->b, weft_mul(level->b, norm > 0 ? 1 / norm : 0));
     weft_assign(level->spare, 0);
     return weft_flush(amg->context);
 }
