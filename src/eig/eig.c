@@ -106,7 +106,7 @@ static weft_status check_vectors(const wf_eig *self, weft_vec *vectors) {
     if (weft_vec_type(vectors) != self->shape.type)
         return weft_fail(WEFT_INVALID, "the type of `vectors` is %s, but must be %s",
                          weft_type_name(weft_vec_type(vectors)), weft_type_name(self->shape.type));
-    if (space && !weft_space_matches(space, self->shape.space))
+    if (space && columns == self->count && !weft_space_matches(space, self->shape.space))
         return weft_fail(WEFT_INVALID, "`vectors` is not distributed over the ranks as A is");
     if (weft_vec_length(vectors) != self->shape.rows * self->count ||
         (columns != 1 && columns != self->count))

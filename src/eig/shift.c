@@ -198,6 +198,9 @@ static const double NEAR = 1e-2;
  * roots of epsilon ends both. */
 static const double DAMPING = 100;
 
+/* A forecast of the steps that are left is believed up to this many times those taken. */
+static const double TRUST = 3;
+
 enum { LEAST_STEPS = 5, FEW_STEPS = 12 };
 
 typedef struct aim {
@@ -241,8 +244,9 @@ static weft_status reaim(wf_eig *self, wf_eig_kind kind) {
 static bool is_poorly_aimed(const wf_eig *self) {
     wf_eig_kind kind = self->preconditioner.kind;
     aim best = aim_of(self, kind);
+    double spread = self->pairs[self->width - 1].theta - best.first; /* the rate goes by this */
     double distance = best.first - self->preconditioner.shift;
-    return (distance > FAR * best.margin && distance > best.range) || distance < -best.range ||
+    return (distance > FAR * best.margin && distance > spread) || distance < -best.range ||
            (kind == WF_EIG_OPERATOR && distance < NEAR * RANGE_SHARE * best.range &&
             self->preconditioner.shift > -NEAR * best.margin);
 }
@@ -260,8 +264,8 @@ static weft_status improve(wf_eig *self) {
     double left = wf_eig_steps_left(self);
     if (since < LEAST_STEPS + cost_of_change(self) || left < FEW_STEPS)
         return WEFT_OK;
-    double expected = fmin(left, fmax(2 * (double)self->iterations, MULTIGRID_STEPS));
-    if (kind != WF_EIG_FACTORS && factors_fit(self, expected * step_seconds(self)))
+    double expected = fmin(left, fmax(TRUST * (double)self->iterations, MULTIGRID_STEPS));
+    if (kind != WF_EIG_FACTORS && factors_fit(self, CERTAINTY * expected * step_seconds(self)))
         return reaim(self, WF_EIG_FACTORS);
     if (kind == WF_EIG_JACOBI && may_take_operator(self) &&
         (left > MULTIGRID_STEPS || !is_auto(self)))

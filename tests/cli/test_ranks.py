@@ -70,6 +70,15 @@ def test_several_right_hand_sides(launched: Launched) -> None:
     np.testing.assert_allclose(scipy.io.mmread("x.mtx"), x, atol=1e-4)
 
 
+def test_eigenvectors_over_ranks(launched: Launched) -> None:
+    matrix = poisson7(3).toarray()
+    values = launched.report("eig", "poisson7:3", "--count", 4, "-o", "modes.mtx")["values"]
+    np.testing.assert_allclose(values, np.linalg.eigvalsh(matrix)[:4])
+    modes = scipy.io.mmread("modes.mtx")
+    np.testing.assert_allclose(matrix @ modes, modes * values, atol=1e-12)
+    np.testing.assert_allclose(modes.T @ modes, np.eye(4), atol=1e-12)
+
+
 def test_multigrid_over_ranks(launched: Launched) -> None:
     words = ("solve", "poisson7:14", "--precond", "amg")
     report = launched.report(*words, "-o", "x.mtx")
