@@ -19,7 +19,8 @@ enum { MULTIGRID_STEPS = 45, FACTORED_STEPS = 18, SETUP_STEPS = 4 };
 /* Factors are sure of their steps, so they may cost this much more. */
 static const double CERTAINTY = 1.5;
 
-/* The share of a budget that an ordering may take, to replace the guess at the factors. */
+/* The share of a budget, and of the time so far, that an ordering may take to replace the guess at
+ * the factors. On a large solid it takes ten times its forecast. */
 static const double ANALYSIS_SHARE = 0.1;
 
 /* Each further column adds this share to a solve with factors. */
@@ -86,9 +87,9 @@ static weft_status make_forecast(wf_eig *self, double budget) {
         WF_TRY(wf_direct_guess(weft_matrix_real(self->a), true, 2 * budget, &policy->forecast));
     }
     bool is_doubted = self->shape.space || factored_seconds(self) > budget;
-    bool is_cheap = policy->forecast.analysis_seconds < ANALYSIS_SHARE * budget;
-    return is_doubted && is_cheap && self->iterations > 0 && forecast_fits(self) ? analyse(self)
-                                                                                 : WEFT_OK;
+    double spent = (double)self->iterations * step_seconds(self);
+    bool is_cheap = policy->forecast.analysis_seconds < ANALYSIS_SHARE * fmin(budget, spent);
+    return is_doubted && is_cheap && forecast_fits(self) ? analyse(self) : WEFT_OK;
 }
 
 /* Where they fail, even in the forecast, the others remain. */
