@@ -17,7 +17,7 @@ enum { MOST_STRETCHES = 16, LEAST_STRETCH = 16384 };
  * have more links to choose from, but a sweep packs its roots so tightly that it needs them. A
  * node's block has strong entries that its trace does not show. */
 static const double FINE_THRESHOLD = 0.35, COARSE_THRESHOLD = 0.5, SWEPT_THRESHOLD = 0.3;
-static const double NODE_THRESHOLD = 0.1, SWEPT_NODE_THRESHOLD = 0.35;
+static const double FINE_NODE_THRESHOLD = 0.1, COARSE_NODE_THRESHOLD = 0.2;
 
 typedef struct graph {
     const wf_amg *amg;
@@ -27,6 +27,7 @@ typedef struct graph {
     const void *kinds;
     bool by_size; /* links pull whatever their signs */
     bool is_fine, is_swept;
+    bool is_aggressive; /* roots keep a link further apart */
     double threshold;
 
     uint32_t *links;
@@ -58,7 +59,7 @@ static weft_status make_node_graph(graph *g, const wf_amg_level *level) {
     csr->row_start = wf_scratch_take(&g->scratch, csr->rows + 1, sizeof *csr->row_start);
     g->kinds = wf_scratch_take(&g->scratch, csr->rows, sizeof *level->kinds);
     g->scale = NULL;
-    g->threshold = g->is_swept && !g->is_fine ? SWEPT_NODE_THRESHOLD : NODE_THRESHOLD;
+    g->threshold = g->is_fine ? FINE_NODE_THRESHOLD : COARSE_NODE_THRESHOLD;
     WF_TRY(g->scratch.status);
     WF_TRY(link_nodes(g, level));
     WF_TRY(wf_lengths_to_starts(g->scratch.stream, csr->row_start, csr->rows, &csr->entries));
@@ -91,25 +92,35 @@ static weft_status find_links(graph *g) {
                               weft_arg_pointer(g->other)));
 }
 
+/* `far` is g->other, or the highest states a link further off. */
+static weft_status run_round(const graph *g, uint32_t *far, int32_t *is_open) {
+    WF_TRY(wf_amg_run(g->amg, "spread_states", WF_ARGS(LINKS(g, g->one, g->other))));
+    if (far != g->other)
+        WF_TRY(wf_amg_run(g->amg, "spread_states", WF_ARGS(LINKS(g, g->other, far))));
+    return wf_amg_run(g->amg, "elect_roots",
+                      WF_ARGS(LINKS(g, far, g->one), weft_arg_pointer(is_open)));
+}
+
 /* The undecided vertex of the highest priority is decided in each round, and most others too. */
 static weft_status elect_roots(graph *g) {
     weft_stream *stream = g->scratch.stream;
     int32_t *flag = g->degrees + g->csr.rows, is_open = 1;
+    uint32_t *far = g->other;
+    if (g->is_aggressive) {
+        far = wf_scratch_take(&g->scratch, g->csr.rows, sizeof *far);
+        WF_TRY(g->scratch.status);
+        WF_TRY(wf_copy(stream, far, g->other, (size_t)g->csr.rows * sizeof *far));
+    }
     for (int rounds = FIRST_ROUNDS; is_open; rounds = LATER_ROUNDS) {
         WF_TRY(wf_memset(stream, flag, 0, sizeof *flag));
-        for (int left = rounds; left > 0; left--) {
-            WF_TRY(wf_amg_run(g->amg, "spread_states", WF_ARGS(LINKS(g, g->one, g->other))));
-            WF_TRY(wf_amg_run(
-                g->amg, "elect_roots",
-                WF_ARGS(LINKS(g, g->other, g->one), weft_arg_pointer(left == 1 ? flag : NULL))));
-        }
+        for (int left = rounds; left > 0; left--)
+            WF_TRY(run_round(g, far, left == 1 ? flag : NULL));
         WF_TRY(wf_fetch(stream, &is_open, flag, sizeof is_open));
     }
     return wf_amg_run(g->amg, "join_roots",
                       WF_ARGS(LINKS(g, g->one, g->other), weft_arg_pointer(g->kinds)));
 }
 
-/* The first level holds most of the memory and the work, so it coarsens aggressively. */
 static weft_status sweep_for_roots(graph *g) {
     int64_t rows = g->csr.rows, stretch = wf_max(wf_ceil_div(rows, MOST_STRETCHES), LEAST_STRETCH);
     int64_t stretches = wf_ceil_div(rows, stretch);
@@ -120,7 +131,7 @@ static weft_status sweep_for_roots(graph *g) {
         WF_TRY(wf_amg_run_groups(g->amg, pass < 2 ? "sweep_stretches" : "sweep_the_rest",
                                  pass < 2 ? (stretches + 1 - pass) / 2 : 1,
                                  WF_ARGS(LINKS(g, NULL, g->other), weft_arg_pointer(g->kinds),
-                                         weft_arg_i32(g->is_fine), weft_arg_i64(stretch),
+                                         weft_arg_i32(g->is_aggressive), weft_arg_i64(stretch),
                                          weft_arg_i32(pass), weft_arg_pointer(is_swept))));
     return WEFT_OK;
 }
@@ -176,9 +187,13 @@ static weft_status aggregate(graph *g, wf_amg_level *level, wf_amg_matrix *sum) 
     return number(g, level);
 }
 
+/* The first level holds most of the memory and the work, so a sweep coarsens it aggressively. An
+ * election packs its roots more loosely, and does so only where an aggregate has many unknowns. */
 weft_status wf_amg_aggregate(const wf_amg *amg, wf_amg_level *level) {
+    enum { SOLID_MODES = 6 };
     bool is_fine = level == amg->levels;
     bool is_swept = !wf_stream_is_simt(wf_amg_stream(amg)) && !amg->has_dear_steps;
+    bool has_many_modes = amg->mode_count >= SOLID_MODES && !amg->has_dear_steps;
     double coarse_threshold = is_swept ? SWEPT_THRESHOLD : COARSE_THRESHOLD;
     graph g = {amg,
                {.stream = wf_amg_stream(amg)},
@@ -188,6 +203,7 @@ weft_status wf_amg_aggregate(const wf_amg *amg, wf_amg_level *level) {
                .by_size = amg->survey.has_flipped_signs || amg->modes == WF_AMG_GIVEN,
                .is_fine = is_fine,
                .is_swept = is_swept,
+               .is_aggressive = is_fine && (is_swept || has_many_modes),
                .threshold = is_fine ? FINE_THRESHOLD : coarse_threshold};
     wf_amg_matrix sum = {0};
     weft_status status = aggregate(&g, level, &sum);
