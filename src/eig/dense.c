@@ -74,7 +74,8 @@ static weft_status solve(wf_eig *self, wf_room room) {
         return wf_eig_refuse_indefinite_b();
     while (self->found.count < self->count)
         WF_TRY(lock_batch(self, room, v, thetas));
-    self->reason = WEFT_REASON_TOLERANCE;
+    bool is_sound = self->found.error <= cbrt(self->epsilon);
+    self->reason = is_sound ? WEFT_REASON_TOLERANCE : WEFT_REASON_STAGNATION;
     return WEFT_OK;
 }
 

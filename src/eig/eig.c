@@ -53,6 +53,8 @@ static weft_status take_a(wf_eig *self) {
 static weft_status take_b(wf_eig *self) {
     weft_matrix_info info = {WEFT_INIT(weft_matrix_info)};
     WF_TRY(weft_matrix_describe(self->b, &info));
+    if (info.cols == 1 && info.rows > 1)
+        return weft_fail(WEFT_INVALID, "B is one column: give lumped masses as a diagonal matrix");
     WF_TRY(check_square(&info, "B"));
     if (info.context != self->context)
         return weft_fail(WEFT_INVALID, "B belongs to another context than A");

@@ -5,6 +5,7 @@
 #include "base/fpenv.h"
 #include "eig/eig.h"
 
+enum { START_STEPS = 200 };
 enum { MOST_ROUNDS = 6 }; /* each gains 7 digits of independence in double, and 2 in float */
 
 /* Rayleigh-Ritz mends what a round leaves between X, P and W, but not towards those found. */
@@ -66,6 +67,31 @@ static weft_status carry_over(wf_eig *self) {
     return WEFT_OK;
 }
 
+/* A soft mode among stiff rows, as of a penalty that ties two unknowns, may be one that the
+ * preconditioner does not know. The first steps would then erase it from the noise, whereas a solve
+ * must resolve it. If that fails, the noise stays. */
+static weft_status solve_for_start(wf_eig *self) {
+    const wf_eig_preconditioner *made = &self->preconditioner;
+    weft_solver_options options = {WEFT_INIT(weft_solver_options), .max_iterations = START_STEPS,
+                                   .tolerance = sqrt(self->epsilon)};
+    if (made->op && !self->room.is_complex)
+        options.preconditioner_linop = made->op;
+    weft_solve_result result = {WEFT_INIT(weft_solve_result)};
+    WF_TRY(wf_eig_fill_noise(self, self->r));
+    WF_TRY(wf_eig_set(self, self->r, weft_mul(self->r, self->traits.b_root)));
+    weft_solver *solver = weft_solver_create(self->a, &options);
+    if (!solver)
+        return weft_error_status();
+    wf_failure earlier = wf_failure_set_aside();
+    weft_solve(solver, self->r, self->aw, &result);
+    wf_failure_put_back(&earlier);
+    weft_solver_release(solver);
+    bool is_of_use = result.converged ? result.reason != WEFT_REASON_SINGULAR : result.residual < 1;
+    if (result.reason == WEFT_REASON_NONE || !is_of_use)
+        return WEFT_OK;
+    return wf_eig_set(self, self->w, weft_div(self->aw, weft_norm(self->aw)));
+}
+
 /* The lowest modes of a definite matrix hardly move its stiff rows. */
 static weft_status start_batch(wf_eig *self) {
     const wf_eig_traits *traits = &self->traits;
@@ -74,6 +100,9 @@ static weft_status start_batch(wf_eig *self) {
     WF_TRY(wf_eig_fill_noise(self, self->w));
     weft_vec *scaled = weft_div(self->w, is_stiff ? traits->a_root : traits->b_root);
     WF_TRY(wf_eig_set(self, self->w, weft_mul(scaled, is_stiff ? sqrt(traits->least_size) : 1)));
+    if (is_stiff && wf_eig_is_graded(self) && self->preconditioner.kind != WF_EIG_FACTORS &&
+        self->found.count == 0)
+        WF_TRY(solve_for_start(self));
     WF_TRY(self->found.count > 0 ? carry_over(self) : WEFT_OK);
     WF_TRY(wf_eig_set(self, self->x, weft_literal(0)));
     WF_TRY(wf_eig_set(self, self->p, weft_literal(0)));

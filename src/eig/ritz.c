@@ -68,9 +68,34 @@ static wf_small transformed(wf_room *room, wf_small f, wf_small h) {
     return wf_small_product(room, f, wf_small_adjoint(room, wf_small_product(room, f, h)));
 }
 
+static double stiffness_of(wf_small h, wf_small m, int64_t i) {
+    return fabs(creal(wf_at(h, i, i)) / creal(wf_at(m, i, i)));
+}
+
+/* Each row of a triangular F mixes in those before it, so the stiffest must come last, or they
+ * would drown the others (Davies, Higham and Tisseur). */
+static wf_small graded_orthonormaliser(wf_room *room, wf_small h, wf_small m) {
+    int64_t n = m.rows;
+    double *places = wf_room_take(room, n);
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t j = 0; j < i; j++)
+            places[stiffness_of(h, m, j) > stiffness_of(h, m, i) ? j : i]++;
+    wf_small f = wf_small_zeros(room, n, n);
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t j = 0; j < n; j++)
+            wf_put(f, (int64_t)places[i], (int64_t)places[j], wf_at(m, i, j));
+    wf_room spare = *room;
+    wf_small sorted = wf_small_orthonormaliser(&spare, f, DBL_EPSILON * (double)n);
+    f.rows = sorted.rows;
+    for (int64_t i = 0; i < f.rows; i++)
+        for (int64_t j = 0; j < n; j++)
+            wf_put(f, i, j, wf_at(sorted, i, (int64_t)places[j]));
+    return f;
+}
+
 wf_small wf_eig_solve_pencil(const wf_eig *self, wf_room *room, wf_small h, wf_small m,
                              double *thetas) {
-    wf_small f = wf_small_orthonormaliser(room, m, DBL_EPSILON * (double)m.rows);
+    wf_small f = graded_orthonormaliser(room, h, m);
     wf_small v = wf_small_eigenpairs(room, transformed(room, f, h), wf_eig_is_graded(self), thetas);
     return wf_small_product(room, v, f);
 }

@@ -95,6 +95,18 @@ def test_penalty_rows_cost_no_accuracy():
         np.testing.assert_allclose(weft.eigsh(A, K).values, expected, rtol=1e-10)
 
 
+def test_penalty_rows_beside_a_consistent_mass_in_a_tiny_matrix():
+    A, M = line(20) + sp.diags(np.r_[1e30, np.zeros(18), 1e30]), sp.eye(20) - line(20) / 6
+    free = 2 - 2 * np.cos(np.pi * np.arange(1, K + 1) / 19)
+    np.testing.assert_allclose(weft.eigsh(A, K, M).values, free / (1 - free / 6), rtol=1e-10)
+
+
+def test_a_soft_mode_that_multigrid_does_not_know():
+    tied = [[1e9 + 0.01, 1e9], [1e9, 1e9 + 0.01]]
+    A = sp.block_diag([sp.kronsum(line(16), line(16)), tied], "csr")
+    assert weft.eigsh(A, K, preconditioner="amg").values[0] == pytest.approx(0.01, rel=1e-3)
+
+
 def test_a_limit_raises_with_the_pairs_so_far():
     with pytest.raises(weft.NotConvergedError, match="maxiter") as caught:
         weft.eigsh(line(200), K, maxiter=1)

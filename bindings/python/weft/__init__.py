@@ -12,10 +12,9 @@ from types import ModuleType as _Module
 from . import algebra
 from ._callbacks import Operator
 from ._context import Context, Counters, default_context
-from ._dense import gram
 from ._distributed import DistributedMatrix
 from ._dlpack import from_dlpack
-from ._eigsh import Eigenpairs, eigsh
+from ._eigsh import Eigenpairs, eigsh, gram
 from ._errors import (
     AccuracyWarning,
     BreakdownError,

@@ -8,28 +8,22 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ._errors import InvalidError
-from ._functions import widened, zeros
 from ._library import lib
-from ._terms import converted, perform, type_of, vectors_in
+from ._terms import converted, perform, term_of, type_of, vectors_in
 from ._types import floating
-from ._vector import Operand, Vector, terms_of
 
 
-def _arrays(x: Operand, y: Operand) -> list[Vector]:
-    vectors = vectors_in(terms_of(x, y))
+def _arrays(x: Any, y: Any) -> list[Any]:
+    vectors = vectors_in([x, term_of(y, type(x), x.context)])
     if len(vectors) < 2 or not all(vector.ndim for vector in vectors):
         raise InvalidError("a matrix product takes vectors and blocks; multiply by a scalar with *")
     return vectors
 
 
-def gram(X: Operand, Y: Operand | None = None) -> Vector:
-    """X.conj().T @ Y, for blocks with the same rows. Y is X by default.
-
-    Over ranks it is collective, and every rank gets the whole result.
-    """
-    x, y = both = _arrays(X, X if Y is None else Y)
+def gram_of(X: Any, Y: Any) -> Any:
+    x, y = both = _arrays(X, Y)
     dtype = floating(type_of(both))
-    result = zeros(((*x.shape, 1)[1], (*y.shape, 1)[1]), dtype, context=x.context)
+    result = x._upload(np.zeros(((*x.shape, 1)[1], (*y.shape, 1)[1])), dtype, x.context)
     perform(
         [x, y, result],
         lambda: lib.weft_gram(converted(x, dtype), converted(y, dtype), result._handle),
@@ -38,15 +32,16 @@ def gram(X: Operand, Y: Operand | None = None) -> Vector:
     return result.reshape(shape) if shape else result[0, 0]
 
 
-def matmul(X: Operand, C: Operand) -> Vector:
+def matmul(X: Any, C: Any) -> Any:
     """X @ C, where one of them is a block."""
     x, c = both = _arrays(X, C)
     if x.ndim == 1:
-        return gram(x.conj(), c)
+        return gram_of(x.conj(), c)
     if x.shape[1] != c.shape[0]:
         raise InvalidError(f"the shapes {x.shape} and {c.shape} do not fit a matrix product")
     dtype = floating(type_of(both))
-    result = widened(x[:, 0].astype(dtype), c.shape[1:]).copy()
+    column = x[:, 0].astype(dtype)  # which is split over the ranks as the result must be
+    result = (column[:, None] + np.zeros(c.shape[1], dtype) if c.ndim > 1 else column).copy()
     perform(
         [x, c, result],
         lambda: lib.weft_matmul(1, converted(x, dtype), converted(c, dtype), 0, result._handle),
@@ -57,18 +52,18 @@ def matmul(X: Operand, C: Operand) -> Vector:
 class Transposed:
     """A block's `.T`. X.T @ Y is computed on the device, and anything else takes it as an array."""
 
-    def __init__(self, block: Vector) -> None:
+    def __init__(self, block: Any) -> None:
         self.T = block
         self.shape, self.dtype = block.shape[::-1], block.dtype
 
     def conj(self) -> Transposed:
         return Transposed(self.T.conj())
 
-    def __matmul__(self, other: Operand) -> Vector:
-        return gram(self.T.conj(), other)
+    def __matmul__(self, other: Any) -> Any:
+        return gram_of(self.T.conj(), other)
 
-    def __rmatmul__(self, other: Operand) -> Vector:
-        return matmul(other, np.asarray(self))
+    def __rmatmul__(self, other: Any) -> Any:
+        return other @ np.asarray(self)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return self.T.__array__(dtype, copy).T

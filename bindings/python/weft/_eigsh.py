@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from . import _abi
 from ._callbacks import Monitor, Stopped, Watch
 from ._context import Context, Memory
+from ._dense import gram_of
 from ._errors import Error, InvalidError, SolveError
 from ._hints import HintOptions, Hints
 from ._library import CALL_MONITOR, c_count, choice, eigsh_with_callbacks, lib
@@ -20,7 +21,7 @@ from ._packed import describe
 from ._pattern import is_matrix
 from ._terms import perform
 from ._types import CODES, DType, matrix_type, problem_type, real_type, working_type
-from ._vector import Vector, context_of
+from ._vector import Operand, Vector, asvector, context_of
 
 _ENDS = {"smallest": False, "SA": False, "largest": True, "LA": True}
 _PRECONDITIONERS = [member.name.lower() for member in _abi.Precond]
@@ -98,6 +99,16 @@ def eigsh(
         with known.for_c(matrices[0].context, real_type(dtype)) as c_hints:
             options.hints = ctypes.addressof(c_hints) if known else None
             return _solve(matrices, dtype, c_count("k", k, 1), options, watch)
+
+
+def gram(X: Operand, Y: Operand | None = None) -> Vector:
+    """X.conj().T @ Y, for blocks with the same rows. Y is X by default.
+
+    Over ranks it is collective, and every rank gets the whole result.
+    """
+    x = X if isinstance(X, Vector) else asvector(X, context=context_of([Y]))
+    product: Vector = gram_of(x, x if Y is None else Y)
+    return product
 
 
 def _matrix_of(name: str, given: Any, dtype: DType, context: Context | None) -> LinearMap:

@@ -15,6 +15,7 @@ from ._axes import over_axes
 from ._base import VectorBase
 from ._block_indexing import get_part, has_two_axes, set_part
 from ._context import Context, context_or_default, default_context
+from ._dense import Transposed, matmul
 from ._errors import Error, InvalidError
 from ._export import capsule_of, lend
 from ._import import context_beside, copied
@@ -231,8 +232,6 @@ class Vector(VectorBase):
     @property
     def T(self) -> Any:
         """A block's transpose, for X.T @ Y. A vector is its own."""
-        from ._dense import Transposed
-
         return Transposed(self) if self._columns else self
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
@@ -355,8 +354,6 @@ class Vector(VectorBase):
         if self._is_scalar or np.ndim(other) == 0:
             raise InvalidError("a dot product takes two vectors; multiply by a scalar with *")
         if self._columns or np.ndim(other) > 1:
-            from ._dense import matmul
-
             return matmul(self, other)
         terms = terms_of(self, other)
         total = reduction(lib.weft_dotu, counting, terms)
