@@ -82,7 +82,8 @@ def test_every_constant_and_struct_is_bound() -> None:
     constants = {name.rstrip("_") for name in re.findall(r"parameter :: (WEFT_\w+)", SOURCE)}
     macros = {"WEFT_MAX_DIMENSION", "WEFT_HOST_THREADS"}
     assert constants == set(re.findall(r"\bWEFT_\w+", text)) | macros
-    assert structs().keys() == set(re.findall(r"struct (weft_\w+) \{", text))
+    intrinsic = {"weft_c128", "weft_c64"}  # Fortran has these as its own complex kinds
+    assert structs().keys() | intrinsic == set(re.findall(r"struct (weft_\w+) \{", text))
 
 
 def test_every_exported_call_is_bound() -> None:
