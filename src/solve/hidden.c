@@ -26,7 +26,15 @@ typedef struct search {
     double left;      /* |r / W| */
     double gain, restarted_gain;
     int64_t steps; /* that it may still take */
+    bool is_beyond_cg;
 } search;
+
+bool wf_is_beyond_cg(const wf_run *run, wf_halt halt) {
+    const weft_solver *solver = run->solver;
+    bool is_skew = halt == WF_NULL_DIRECTION && solver->traits.asymmetry > wf_null_bound(solver);
+    return run->result.method == WEFT_METHOD_CG && solver->options.method == WEFT_METHOD_AUTO &&
+           !solver->traits.constant_is_null && (halt == WF_INDEFINITE || is_skew);
+}
 
 /* Negates r. */
 static weft_status measure(search *s) {
@@ -60,15 +68,20 @@ static weft_status descend(search *s, double goal) {
         WF_TRY(wf_cycle_run(s->run->krylov, aim, s->steps));
         WF_TRY(wf_read_state(solver));
         double gain = wf_gain_of_cycle(s->run);
-        bool was_cut_short = solver->seen[WF_HALT] == WF_RUNNING;
+        wf_halt halt = (wf_halt)solver->seen[WF_HALT];
         s->gain = fmax(s->gain, s->restarted_gain + gain);
-        s->restarted_gain += was_cut_short ? gain : 0;
+        s->restarted_gain += halt == WF_RUNNING ? gain : 0;
         s->steps -= wf_max((int64_t)solver->seen[WF_STEPS], 1);
         WF_TRY(wf_multiply(solver));
         weft_assign(solver->r, weft_sub(s->before, solver->r));
         WF_TRY(measure(s));
-        if (!(s->left < before))
+        if (wf_is_beyond_cg(s->run, halt)) {
+            WF_TRY(wf_use_method(s->run, wf_next_method(solver, WEFT_METHOD_CG)));
+            s->is_beyond_cg = true;
+            s->steps += s->run->result.iterations * PATIENCE;
+        } else if (!(s->left < before)) {
             break;
+        }
     }
     return WEFT_OK;
 }
@@ -105,5 +118,7 @@ weft_status wf_find_hidden_gain(wf_run *run, bool is_brief, double *gain) {
     weft_vec_release(s.before);
     if (!(*gain * wf_null_bound(solver) < 1))
         *gain = 0;
+    if (*gain == 0 && s.is_beyond_cg) /* an eigenvalue is there, however small */
+        *gain = 1 / wf_null_bound(solver);
     return status;
 }

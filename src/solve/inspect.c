@@ -44,8 +44,14 @@ enum { MOST_PROBES = 8 };
 /* A preconditioner is linear where its asymmetry is this many times what it lacks of that. */
 static const double LINEAR = 100;
 
+static const double FAR_MORE = 16; /* of one asymmetry than of the other */
+
+/* A faint damping is told from rounding by being symmetric. */
 bool wf_is_hermitian(const weft_solver *solver) {
-    return solver->traits.asymmetry <= wf_symmetry_bound(solver);
+    const wf_traits *traits = &solver->traits;
+    bool is_damped = traits->asymmetry > wf_null_bound(solver) &&
+                     traits->asymmetry > FAR_MORE * traits->plain_asymmetry;
+    return traits->asymmetry <= wf_symmetry_bound(solver) && !is_damped;
 }
 
 bool wf_is_symmetric(const weft_solver *solver) {

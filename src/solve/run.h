@@ -158,6 +158,10 @@ void wf_state_error(wf_run *run);
 
 /* ---- hidden.c ---- */
 
+/* Whether CG has halted at an eigenvalue that another method can take: a negative one, or one that
+ * lies all in a faint asymmetry. */
+bool wf_is_beyond_cg(const wf_run *run, wf_halt halt);
+
 /* The gain that the present method shows on noise, in steps that are not counted; 0 if it does not
  * converge, as on a singular system. A brief search finds only what is confined to a few rows. */
 weft_status wf_find_hidden_gain(wf_run *run, bool is_brief, double *gain);

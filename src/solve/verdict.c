@@ -311,7 +311,9 @@ static bool has_lowered_error(const wf_run *run, const wf_cycle *c) {
 static weft_status seek_digits_another_way(wf_run *run, bool *continues) {
     const wf_traits *traits = &run->solver->traits;
     wf_krylov *krylov = run->krylov;
-    *continues = !traits->constant_is_null && !traits->is_singular && !wf_error_seems_small(run) &&
+    bool is_beyond_cg = wf_is_beyond_cg(run, run->halt);
+    *continues = !traits->constant_is_null && !traits->is_singular &&
+                 (is_beyond_cg || !wf_error_seems_small(run)) &&
                  run->best.residual.equilibrated > STUCK_AT_ROUNDING * run->rounding.equilibrated;
     if (!*continues)
         return WEFT_OK;
@@ -319,6 +321,12 @@ static weft_status seek_digits_another_way(wf_run *run, bool *continues) {
         *continues =
             run->result.method == WEFT_METHOD_DIRECT && !wf_factors_are_singular(run->solver);
         return *continues ? wf_use_method(run, WEFT_METHOD_GMRES) : WEFT_OK;
+    }
+    if (is_beyond_cg) {
+        bool has_moved = false;
+        WF_TRY(wf_move_on(run, &has_moved));
+        return has_moved ? WEFT_OK
+                         : wf_use_method(run, wf_next_method(run->solver, WEFT_METHOD_CG));
     }
     if (!traits->row_scale || krylov->method->minimises_error || krylov->form.is_equilibrated)
         return wf_move_on(run, continues);

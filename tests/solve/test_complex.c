@@ -227,6 +227,27 @@ static void a_singular_system_is_told_from_an_inconsistent_one(void **state) {
     }
 }
 
+/* K less its least eigenvalue, which leaves only the damping there. */
+static void a_faint_damping_at_resonance_is_not_taken_for_rounding(void **state) {
+    (void)state;
+    enum { WIDTH = 70 };
+    fixture f = start(DAMPED, WIDTH, WEFT_F64);
+    const int32_t *row = f.host.arrays.row, *col = f.host.arrays.col;
+    double complex *values = (double complex *)f.host.arrays.values;
+    double least = 4 - 4 * cos(acos(-1) / (WIDTH + 1));
+    memset(f.host.b, 0, (size_t)f.host.arrays.rows * sizeof *f.host.b);
+    for (int64_t e = 0; e < f.host.arrays.entries; e++) {
+        values[e] = row[e] == col[e] ? 4 - least * (1 + 1e-8 * I) : values[e];
+        f.host.b[row[e]] += values[e] * f.host.known[col[e]];
+    }
+    assert_ok(weft_matrix_update_from(f.matrix, values));
+    write_complex(f.b, f.host.b);
+    weft_solver *solver = weft_solver_create(f.matrix, NULL);
+    assert_finds_x(&f, solver);
+    weft_solver_release(solver);
+    finish(&f);
+}
+
 /* The shortest solution of the singular system is the known one less its mean. */
 static void least_squares_conjugates(void **state) {
     (void)state;
@@ -259,6 +280,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(operators_may_be_complex_or_real),
         cmocka_unit_test(auto_goes_on_where_cocg_breaks_down),
         cmocka_unit_test(a_singular_system_is_told_from_an_inconsistent_one),
+        cmocka_unit_test(a_faint_damping_at_resonance_is_not_taken_for_rounding),
         cmocka_unit_test(least_squares_conjugates),
     };
     return run_on_device(argc, argv, tests);

@@ -74,6 +74,19 @@ static void neither_a_name_nor_a_start_hides_it(void **state) {
     }
 }
 
+/* CG halts there, long after it has met the tolerance. */
+static void a_negative_one_is_found_too(void **state) {
+    (void)state;
+    for (weft_precond precond = WEFT_PRECOND_AUTO; precond <= WEFT_PRECOND_JACOBI; precond++) {
+        model m = hidden_model(SHIFTED, -1e-7);
+        test_system system = system_of(model_csr(&m), WEFT_F64);
+        weft_solver *solver = weft_solver_create(system.matrix, OPTIONS(.precond = precond));
+        steps_to_find(solver, &system, 1e-5);
+        weft_solver_release(solver);
+        system_release(&system);
+    }
+}
+
 static void a_constant_null_vector_does_not_hide_it(void **state) {
     (void)state;
     for (weft_precond precond = 0; precond <= WEFT_PRECOND_JACOBI; precond += WEFT_PRECOND_JACOBI) {
@@ -249,6 +262,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tiny_eigenvalue_is_found_in_each_solve),
         cmocka_unit_test(neither_a_name_nor_a_start_hides_it),
+        cmocka_unit_test(a_negative_one_is_found_too),
         cmocka_unit_test(a_constant_null_vector_does_not_hide_it),
         cmocka_unit_test(a_nearly_singular_block_shows_in_the_estimate),
         cmocka_unit_test(new_values_may_bring_one_by_degrees_or_at_once),
