@@ -14,7 +14,11 @@ option(WEFT_PETSC "Build the PETSc plug-in, if PETSc and its MPI are found" ${PR
 option(WEFT_DIRECT "Build the module of the direct method, from MUMPS" ON)
 option(WEFT_PRECOMPILE "Build the kernels of plain matrices and solvers into the library" ON)
 option(WEFT_WERROR "Treat warnings as errors" OFF)
-set(WEFT_DOWNLOADS "${PROJECT_BINARY_DIR}/downloads" CACHE PATH
+set(downloads "${PROJECT_BINARY_DIR}/downloads")
+if(DEFINED ENV{WEFT_DOWNLOADS})
+  set(downloads "$ENV{WEFT_DOWNLOADS}")
+endif()
+set(WEFT_DOWNLOADS "${downloads}" CACHE PATH
     "Where to unpack the direct method's libraries, if the system lacks them; empty not to")
 set(WEFT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 set(WEFT_EXTRA_TARGETS "" CACHE STRING "Folders of outside targets to build in")
