@@ -4,7 +4,12 @@
 
 extern const char wf_run_kernels[];
 
-enum { MOST_CHUNKS = 1024, SIMD_CHUNK_UNIT = 8192, SUMMARY_BYTES = 32 };
+enum {
+    MOST_CHUNKS = 1024,
+    SIMD_CHUNK_UNIT = 8192,
+    SUMMARY_BYTES = 32,
+    SIMT_WAYS = 4 * WF_FIXED_LANES
+};
 
 #define RUNS_MODULE(reducer)                                                                       \
     { "runs by " #reducer, "#define REDUCER " #reducer, wf_run_kernels }
@@ -53,7 +58,7 @@ weft_status wf_key_runs_find(wf_key_runs *runs, wf_pairs *pairs, wf_reducer redu
 }
 
 weft_status wf_key_runs_list(const wf_key_runs *runs, void *keys, void *results) {
-    int64_t ways = wf_stream_is_simt(runs->pairs->stream) ? WF_FIXED_LANES : 1;
+    int64_t ways = wf_stream_is_simt(runs->pairs->stream) ? SIMT_WAYS : 1;
     return join(runs, "place_runs", ways, keys, results);
 }
 

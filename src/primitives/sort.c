@@ -33,7 +33,7 @@ typedef struct variant {
     {                                                                                              \
         {"sort of " #word,                                                                         \
          "typedef " #word " word;\ntypedef " #item " item;\n" infinity "#define CARRIES " #carries \
-         "\n#define DEPTH " #depth "\n#define RESIDENT " #resident "\n#define WINDOW 8\n",         \
+         "\n#define DEPTH " #depth "\n#define RESIDENT " #resident "\n#define WINDOW 3\n",         \
          wf_sort_kernels},                                                                         \
             depth                                                                                  \
     }
