@@ -45,17 +45,18 @@ typedef struct variant {
 #define NARROW(infinity)                                                                           \
     {                                                                                              \
         DEPTHS(uint32_t, infinity, uint32_t, 0, 28, 3),                                            \
-            DEPTHS(uint32_t, infinity, uint32_t, 1, 20, 3),                                        \
-            DEPTHS(uint32_t, infinity, uint64_t, 1, 16, 3)                                         \
+            DEPTHS(uint32_t, infinity, uint32_t, 1, 32, 2),                                        \
+            DEPTHS(uint32_t, infinity, uint64_t, 1, 16, 2)                                         \
     }
 #define WIDE(infinity)                                                                             \
     {                                                                                              \
         DEPTHS(uint64_t, infinity, uint32_t, 0, 16, 3),                                            \
-            DEPTHS(uint64_t, infinity, uint32_t, 1, 16, 3),                                        \
-            DEPTHS(uint64_t, infinity, uint64_t, 1, 16, 3)                                         \
+            DEPTHS(uint64_t, infinity, uint32_t, 1, 16, 2),                                        \
+            DEPTHS(uint64_t, infinity, uint64_t, 1, 16, 2)                                         \
     }
 
-/* By wide keys, real keys, the words of 4 bytes that they carry, and a device short of room. */
+/* By wide keys, real keys, the words of 4 bytes that they carry, and a device short of room. A deep
+ * tile writes long runs, and keys that carry need the registers of only two resident groups. */
 static const variant variants[2][2][3][2] = {
     {NARROW(""), NARROW("#define INFINITE_BITS 0x7f800000U\n")},
     {WIDE(""), WIDE("#define INFINITE_BITS 0x7ff0000000000000U\n")}};
