@@ -132,3 +132,8 @@ def test_a_monitor_sees_the_columns_go_together(random):
     first, *others = (each.iterations for each in result.columns)
     assert steps[:first] == list(range(1, first + 1))
     assert steps[first:] == list(range(1, max(others) + 1))
+
+
+def test_sparse_right_hand_sides_are_refused_by_name():
+    with pytest.raises(TypeError, match="sparse one"):
+        weft.solve(np.eye(3), sp.identity(3))

@@ -91,11 +91,11 @@ def check_unmasked(values: object) -> None:
 def real_array(values: Any) -> Any:
     """The user's numbers as a plain array. One of CuPy's or PyTorch's stays as it is."""
     library = library_of(values)
+    if library.is_sparse(values) if library else hasattr(values, "tocoo"):
+        raise TypeError("weft needs a dense array here, and this is a sparse one")
     if library is None:
         check_unmasked(values)
         values = np.asarray(values)
-    elif library.is_sparse(values):
-        raise TypeError("weft needs a dense array here, and this is a sparse one")
     dtype = library.dtype(values) if library else values.dtype
     if dtype.kind not in "biufc":
         raise TypeError(f"weft holds real and complex numbers, not {dtype}")
