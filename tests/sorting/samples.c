@@ -4,11 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* clang-format off */
 #define EACH_TYPE(X)                                                                               \
-    X(WEFT_F64, double)                                                                            \
-    X(WEFT_F32, float)                                                                             \
-    X(WEFT_I8, int8_t) X(WEFT_I16, int16_t) X(WEFT_I32, int32_t) X(WEFT_I64, int64_t)              \
-        X(WEFT_U8, uint8_t) X(WEFT_U16, uint16_t) X(WEFT_U32, uint32_t) X(WEFT_U64, uint64_t)
+    X(WEFT_F64, double) X(WEFT_F32, float) X(WEFT_I8, int8_t) X(WEFT_I16, int16_t)                 \
+    X(WEFT_I32, int32_t) X(WEFT_I64, int64_t) X(WEFT_U8, uint8_t) X(WEFT_U16, uint16_t)            \
+    X(WEFT_U32, uint32_t) X(WEFT_U64, uint64_t)
+/* clang-format on */
 
 static number *decoded(const void *elements, weft_type type, int64_t count) {
     number *numbers = host_array(count, sizeof *numbers);
