@@ -91,6 +91,9 @@ typedef struct wf_signs {
     bool has_negative, has_positive;
 } wf_signs;
 
+/* weft_linop_amg, with more spent on the set-up to save steps. */
+weft_linop *wf_amg_for_many_steps(weft_matrix *matrix, const weft_hints *hints);
+
 /* Has each later set-up of a real matrix's multigrid add to `signs`, which outlives the operator.
  * It also spends more on the set-up to save steps, since each has many columns. */
 void wf_amg_serve_eigensolver(weft_linop *op, wf_signs *signs);

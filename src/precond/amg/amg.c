@@ -116,6 +116,14 @@ weft_linop *weft_linop_amg(weft_matrix *matrix, const weft_hints *hints) {
     return op;
 }
 
+weft_linop *wf_amg_for_many_steps(weft_matrix *matrix, const weft_hints *hints) {
+    weft_linop *op = weft_linop_amg(matrix, hints);
+    wf_amg *amg = op ? wf_linop_state(op, apply) : NULL;
+    if (amg)
+        amg->has_dear_steps = true;
+    return op;
+}
+
 void wf_amg_serve_eigensolver(weft_linop *op, wf_signs *signs) {
     wf_amg *amg = wf_linop_state(op, apply);
     if (!amg)

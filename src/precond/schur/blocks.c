@@ -170,7 +170,7 @@ static weft_status build_complement(wf_schur *self) {
     weft_hints scalar = {WEFT_INIT(weft_hints), .block_size = 1,
                          .full_precision = self->hints.full_precision};
     if (!self->cycle_l &&
-        !(self->cycle_l = weft_linop_amg(self->matrices[WF_SPARSE_COMPLEMENT], &scalar)))
+        !(self->cycle_l = wf_amg_for_many_steps(self->matrices[WF_SPARSE_COMPLEMENT], &scalar)))
         return weft_error_status();
     return weft_linop_update(self->cycle_l);
 }

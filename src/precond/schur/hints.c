@@ -114,7 +114,7 @@ weft_linop *wf_schur_hinted_cycle(const wf_schur *self, weft_matrix *block) {
     hints.nullspace = NULL;
     if (hints.near_nullspace && !(hints.near_nullspace = cut_near_nullspace(self)))
         return NULL;
-    weft_linop *cycle = weft_linop_amg(block, &hints);
+    weft_linop *cycle = wf_amg_for_many_steps(block, &hints);
     weft_vec_release(hints.near_nullspace);
     if (!cycle && weft_error_status() == WEFT_INVALID)
         weft_fail(WEFT_INVALID, "the hints do not suit the first field: %s", weft_error());
