@@ -3,6 +3,14 @@
 # Include this when the target weft has all of its sources.
 set(WEFT_PRECOMPILE_CUDA native CACHE STRING
     "GPU architectures to precompile for, such as sm_80;sm_90. native is this machine's, else sm_90")
+set(cpus all)
+if(DEFINED ENV{WEFT_PRECOMPILE_CPU})
+  set(cpus "$ENV{WEFT_PRECOMPILE_CPU}")
+endif()
+set(WEFT_PRECOMPILE_CPU "${cpus}" CACHE STRING "CPU instruction sets to precompile for: all or native")
+if(NOT WEFT_PRECOMPILE_CPU MATCHES "^(all|native)$")
+  message(FATAL_ERROR "WEFT_PRECOMPILE_CPU is all or native, not '${WEFT_PRECOMPILE_CPU}'")
+endif()
 set(precompile_cache "${PROJECT_BINARY_DIR}/precompile-cache")
 if(DEFINED ENV{WEFT_PRECOMPILE_CACHE})
   set(precompile_cache "$ENV{WEFT_PRECOMPILE_CACHE}")
@@ -45,7 +53,7 @@ target_link_libraries(weft_precompile PRIVATE ${libraries})
 
 set(sets)
 if(NOT WEFT_ENABLED_TARGETS OR "host" IN_LIST WEFT_ENABLED_TARGETS)
-  list(APPEND sets host)
+  list(APPEND sets host-${WEFT_PRECOMPILE_CPU})
 endif()
 if("cuda" IN_LIST WEFT_COMPILERS AND (NOT WEFT_ENABLED_TARGETS OR "cuda" IN_LIST WEFT_ENABLED_TARGETS))
   list(APPEND sets ${WEFT_PRECOMPILE_CUDA})

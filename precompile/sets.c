@@ -28,9 +28,13 @@ static weft_status add_set(set_list *sets, const kernel_set *set) {
     return WEFT_OK;
 }
 
-static weft_status add_cpus(set_list *sets) {
+static weft_status add_cpus(set_list *sets, bool only_own) {
+    wf_isa own;
+    WF_TRY(wf_host_isa(&own));
     const wf_isa *isa = NULL;
     for (int i = 0; (isa = wf_portable_isa(i)); i++) {
+        if (only_own && isa != wf_portable_isa_for(&own))
+            continue;
         kernel_set set = {&wf_host_target, .isa = isa,
                           .device = {.device_class = WEFT_SIMD, .vector_bytes = isa->vector_bytes}};
         snprintf(set.name, sizeof set.name, "%s", isa->name);
@@ -74,8 +78,9 @@ static bool has_compiler(const char *gpu) {
 }
 
 weft_status add_sets(set_list *sets, const char *word) {
-    if (strcmp(word, "host") == 0)
-        return add_cpus(sets);
+    bool is_own_cpu = strcmp(word, "host-native") == 0;
+    if (is_own_cpu || strcmp(word, "host-all") == 0)
+        return add_cpus(sets, is_own_cpu);
     bool is_native = strcmp(word, "native") == 0;
     if (!wf_cuda_target.compiler || (!is_native && strncmp(word, "sm_", 3) != 0))
         return weft_fail(WEFT_INVALID, "cannot compile for '%s': name a GPU as in sm_90", word);

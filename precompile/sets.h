@@ -26,8 +26,9 @@ typedef struct kernel_set {
 
 typedef WF_LIST(kernel_set) set_list;
 
-/* Adds the sets that `word` stands for: "host" for each of the CPU's, a name such as "sm_90", or
- * "native" for the GPUs of this machine. Without NVRTC, a GPU's is left out with a note. */
+/* Adds the sets that `word` stands for: "host-all" for each of the CPU's, "host-native" for the
+ * one that this machine takes, a name such as "sm_90", or "native" for its GPUs. Without NVRTC, a
+ * GPU's is left out with a note. */
 weft_status add_sets(set_list *sets, const char *word);
 void free_sets(set_list *sets);
 
