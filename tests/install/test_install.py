@@ -125,7 +125,8 @@ def test_each_header_stands_alone(shared, language):
     assert [path.name for path in headers] == sorted(
         path.name for path in (ROOT / "include" / "weft").iterdir()
     )
-    for header in headers:
+    # That one is also the text of kernels, which can include nothing. It comes through complex.h.
+    for header in (header for header in headers if header.name != "complex_math.h"):
         Path(f"{header.stem}.c").write_text(f"#include <weft/{header.name}>\n" * 2)
     mpi = run("mpicc", "--showme:compile").replace("-I", "-isystem").split()
     run(

@@ -92,7 +92,7 @@ void wf_arrangement_free(wf_arrangement *arrangement);
 
 /* Rewrites the scales, so that B's diagonal is 1 in size, and positive for Cholesky. A's must have
  * no zero, and for Cholesky one sign. */
-void wf_scale_by_diagonal(const wf_host_matrix *a, wf_factor_kind kind,
+void wf_scale_by_diagonal(const wf_host_matrix *matrix, wf_factor_kind kind,
                           wf_arrangement *arrangement);
 
 /* Fills a zeroed B, whose rows are not sorted. Free it also after a failure. */
@@ -131,7 +131,7 @@ typedef struct wf_factors {
 /* Replaces `factors`, which are zeroed or of a matrix with the same pattern. *is_like says that the
  * new ones differ in their numbers alone. A has rows, and finite parts that came in `type`. After
  * a failure the factors are as they were. */
-weft_status wf_factor(const wf_host_matrix *a, weft_type type, wf_factor_kind kind,
+weft_status wf_factor(const wf_host_matrix *matrix, weft_type type, wf_factor_kind kind,
                       wf_factors *factors, bool *is_like);
 void wf_factors_free(wf_factors *factors);
 

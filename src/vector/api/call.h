@@ -194,7 +194,7 @@ bool wf_call_append(wf_call *call, const wf_instruction *instruction);
 /* Whether a kernel cannot take buffer `k` as it is, and how wf_call_append then goes on. */
 static inline bool wf_is_indirect(const wf_instruction *instruction, int k) {
     const wf_buffer *buffer = instruction->buffers[k];
-    return buffer->recipe || (buffer->step && instruction->whole >> k & 1);
+    return buffer && (buffer->recipe || (buffer->step && instruction->whole >> k & 1));
 }
 bool wf_call_append_indirect(wf_call *call, const wf_instruction *instruction);
 

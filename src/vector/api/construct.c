@@ -160,7 +160,7 @@ wf_buffer *wf_call_view(wf_call *call, wf_buffer *whole, int64_t first, int64_t 
 }
 
 wf_buffer *wf_call_view_rows(wf_call *call, wf_buffer *whole, int64_t first, int64_t rows) {
-    if (call->status != WEFT_OK)
+    if (!whole || call->status != WEFT_OK)
         return NULL;
     if (whole->columns == 1)
         return wf_call_view(call, whole, first, rows);

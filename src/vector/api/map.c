@@ -96,7 +96,7 @@ static weft_status map_into(const char *name, const weft_op *op, weft_vec *const
     for (int k = 0; k < outputs; k++)
         written[k] = wf_call_variable(&call, k);
     if (map(&call, op, outputs, outputs, results))
-        for (int k = 0; k < outputs; k++)
+        for (int k = 0; k < outputs && results[k]; k++)
             wf_call_assign(&call, wf_call_operand(&call, k, results[k]->type), results[k]);
     for (int k = 0; k < outputs; k++)
         wf_call_poison(&call, written[k]);

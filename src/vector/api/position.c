@@ -123,7 +123,7 @@ static wf_buffer *fetch_rows(wf_call *call, wf_buffer *block, wf_buffer *row) {
 
 /* Operand 0 at positions that are known to lie inside it. One that is kept is computed once. */
 static wf_buffer *fetch(wf_call *call, wf_buffer *position) {
-    if (call->status != WEFT_OK)
+    if (!position || call->status != WEFT_OK)
         return NULL;
     if (call->entries[0]->buffer->columns > 1)
         return fetch_rows(call, call->entries[0]->buffer, position);
