@@ -80,7 +80,7 @@ set_tests_properties(opencl_small.oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "\
 
 # These have many kernels in common, so they take turns, and start early. All levels run the same
 # kernels, so CI takes one.
-set(long_suites matrix_products matrix_packing vector_fusion vector_streams)
+set(long_suites matrix_packing vector_fusion vector_streams)
 foreach(test IN LISTS long_suites)
   opencl_test(${test} opencl WEFT_OPENCL_USM=0)
   set_property(TEST ${test}.opencl APPEND PROPERTY RESOURCE_LOCK opencl_long)
@@ -92,7 +92,7 @@ set(only CONFIGURATIONS whole)
 foreach(test IN LISTS long_suites ITEMS opencl_small)
   opencl_test_with_pointers(${test})
 endforeach()
-foreach(test solve matrix_plain vector_positions algebra_calls ordering
+foreach(test solve matrix_products matrix_plain vector_positions algebra_calls ordering
         vector_meaning vector_numbers vector_operators vector_random matrix_crowd
         complex_calls complex_matrices complex_vectors
         vector_draws vector_slices
