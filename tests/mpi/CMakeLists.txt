@@ -64,7 +64,6 @@ mpi_test(complex_numbers.cuda.2 ${launch} 2 $<TARGET_FILE:test_mpi> cuda "comple
 # Each of a sweep's thousands of rounds opens a context, so only the short ones run unasked.
 if(NOT WEFT_SANITIZE)
   mpi_test(sweep.allocations.2 ${launch} 2 $<TARGET_FILE:test_mpi> host "sweep allocations*product")
-  mpi_test(sweep.target.2 ${launch} 2 $<TARGET_FILE:test_mpi> host "sweep the target in an*")
 endif()
 mpi_test(sweep.host.3 ${launch} 3 $<TARGET_FILE:test_mpi> host "sweep*" CONFIGURATIONS whole)
 mpi_test(sweep.simt.2 ${launch} 2 $<TARGET_FILE:test_mpi> simt "sweep*" CONFIGURATIONS whole)

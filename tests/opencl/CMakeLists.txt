@@ -63,14 +63,8 @@ opencl_test(portable_refusals opencl)
 if(WEFT_SANITIZE)
   set(only CONFIGURATIONS whole)
 endif()
-opencl_test(check opencl.mapped WEFT_OPENCL_LOADER=${layer} LAYER_HIDES_SVM=1)
 opencl_test(opencl_least opencl WEFT_OPENCL_LOADER=${layer} LAYER_HAS_LEAST=1 WEFT_OPENCL_TYPE=cpu)
-foreach(test primitives algebra) # they share their kernels
-  opencl_test(${test} opencl WEFT_OPENCL_USM=0)
-  set_property(TEST ${test}.opencl APPEND PROPERTY RESOURCE_LOCK opencl_fixed)
-endforeach()
-opencl_test(check opencl)
-set_tests_properties(check.opencl PROPERTIES COST 100) # the longest tests start first
+opencl_test(primitives opencl WEFT_OPENCL_USM=0)
 
 find_library(WEFT_OCLGRIND oclgrind-rt PATH_SUFFIXES oclgrind)
 opencl_test(opencl_small oclgrind WEFT_OPENCL_LOADER=${WEFT_OCLGRIND} OCLGRIND_DATA_RACES=1
@@ -92,7 +86,7 @@ set(only CONFIGURATIONS whole)
 foreach(test IN LISTS long_suites ITEMS opencl_small)
   opencl_test_with_pointers(${test})
 endforeach()
-foreach(test solve matrix_products matrix_plain vector_positions algebra_calls ordering
+foreach(test solve matrix_products matrix_plain vector_positions algebra algebra_calls ordering
         vector_meaning vector_numbers vector_operators vector_random matrix_crowd
         complex_calls complex_matrices complex_vectors
         vector_draws vector_slices
@@ -101,6 +95,8 @@ foreach(test solve matrix_products matrix_plain vector_positions algebra_calls o
   opencl_test_at_each_level(${test})
 endforeach()
 opencl_test(runtime_fpenv opencl)
+opencl_test(check opencl) # CI runs it on Intel's runtime
+opencl_test(check opencl.mapped WEFT_OPENCL_LOADER=${layer} LAYER_HIDES_SVM=1)
 add_test(NAME cli.opencl ${only} COMMAND ${PROJECT_SOURCE_DIR}/tests/cli/run -m on_device --device opencl)
 set_tests_properties(cli.opencl PROPERTIES SKIP_RETURN_CODE ${WEFT_TEST_SKIPPED}
   ENVIRONMENT "${WEFT_TEST_ENVIRONMENT};WEFT_PROGRAM=$<TARGET_FILE:weft_cli>")
