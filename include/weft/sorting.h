@@ -74,9 +74,9 @@ WEFT_API weft_status weft_scatter_max(weft_vec *destination, weft_vec *indices, 
 /* How often each of 0 to bins - 1 occurs, as int64_t. Any other index fails as a scatter's does. */
 WEFT_API weft_vec *weft_bincount(weft_vec *indices, int64_t bins);
 
-/* How many elements lie in each of `bins` equal parts of [low, high], as int64_t. x is in bin
- * floor((x - low) * bins / (high - low)), but for rounding in a real type, and `high` is in the
- * last. Other elements and NaN are not counted. */
+/* How many elements lie in each of `bins` equal parts of [low, high], as int64_t. Bin k starts at
+ * low + k * ((high - low) / bins), as a's real type or else double rounds that, and `high` is in
+ * the last. Other elements and NaN are not counted. */
 WEFT_API weft_vec *weft_histogram(weft_vec *a, int64_t bins, double low, double high);
 
 #ifndef WEFT_NO_OPERAND_MACROS

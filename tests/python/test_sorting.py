@@ -110,3 +110,10 @@ def test_keys_carry_and_group_their_values(keys):
     same(weft.top_k(keys, 5, largest=False)[1], order[:5])
     assert np.isnan(float(weft.sort(keys, descending=True)[0]))
     same(weft.histogram(keys, 4, (-2, 2)), np.histogram(keys, 4, (-2, 2))[0])
+
+
+def test_elements_on_a_histogram_s_edges_go_where_numpy_puts_them():
+    for bins, high in (2, 98), (3, 147), (100, 1), (7, 0.3), (39, 1911):
+        edges = np.linspace(0, high, bins + 1)
+        a = np.concatenate([edges, np.nextafter(edges, -1), np.arange(100) / 100])
+        same(weft.histogram(a, bins, (0, high)), np.histogram(a, bins, (0, high))[0])

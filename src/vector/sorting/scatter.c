@@ -146,33 +146,35 @@ weft_vec *weft_bincount(weft_vec *indices, int64_t bins) {
     return wf_call_return(&call, count(&call, wf_call_positions(&call, places, bins), bins, bins));
 }
 
-/* What lies outside goes to one more bin. Integers are divided, so that one on an edge is exact. */
-#define BIN(place)                                                                                 \
-    "{ const bool is_inside = (x >= low) & (x <= high);\n"                                         \
-    "  const int32_t bin = (int32_t)(is_inside ? " place " : 0);\n"                                \
-    "  return !is_inside ? bins : bin < bins ? bin : bins - 1; }"
+/* What lies outside goes to one more bin. The scale is rounded, so its bin may be one off, and the
+ * edges decide. */
+static const char bin_body[] =
+    "{ const bool is_inside = (x >= low) & (x <= high);\n"
+    "  const int32_t near = (int32_t)(is_inside ? (x - low) * scale : 0);\n"
+    "  const int32_t bin = near - (x < near * step + low) + (x >= (near + 1) * step + low);\n"
+    "  return !is_inside ? bins : bin < bins ? bin : bins - 1; }";
 
 static wf_buffer *bins_of(wf_call *call, wf_buffer *a, int64_t bins, double low, double high) {
     WF_DEFAULT_FPENV;
-    bool is_real = wf_type_is_real(a->type);
-    weft_type type = is_real ? a->type : wf_call_widest(call);
+    weft_type type = wf_type_is_real(a->type) ? a->type : wf_call_widest(call);
     double width = type == WEFT_F32 ? (float)high - (float)low : high - low;
     double scale = type == WEFT_F32 ? (float)((double)bins / width) : (double)bins / width;
     if (!(width > 0 && isfinite(width) && isfinite(scale)))
         wf_call_refuse(call, "from %g to %g is no range for bins of %s", low, high,
                        weft_type_name(type));
-    char parameters[96];
+    char parameters[128];
     const char *name = weft_type_name(type);
-    snprintf(parameters, sizeof parameters, "(%s x, %s low, %s high, %s scale, int32_t bins)", name,
-             name, name, name);
-    wf_instruction map = {.op = WF_MAP, .count = 6, .buffers = {NULL, wf_call_cast(call, a, type)}};
+    snprintf(parameters, sizeof parameters,
+             "(%s x, %s low, %s high, %s scale, %s step, int32_t bins)", name, name, name, name,
+             name);
+    wf_instruction map = {.op = WF_MAP, .count = 7, .buffers = {NULL, wf_call_cast(call, a, type)}};
     map.buffers[2] = wf_call_literal(call, wf_real(low), type);
     map.buffers[3] = wf_call_literal(call, wf_real(high), type);
     map.buffers[4] = wf_call_literal(call, wf_real(scale), type);
-    map.buffers[5] = wf_call_literal(call, wf_integer(bins), WEFT_I32);
-    const char *body = is_real ? BIN("(x - low) * scale") : BIN("(x - low) * bins / (high - low)");
+    map.buffers[5] = wf_call_literal(call, wf_real(width / (double)bins), type);
+    map.buffers[6] = wf_call_literal(call, wf_integer(bins), WEFT_I32);
     map.user = wf_call_operator(
-        call, &(weft_op){WEFT_INIT(weft_op), .name = "bin", "int32_t", parameters, body});
+        call, &(weft_op){WEFT_INIT(weft_op), .name = "bin", "int32_t", parameters, bin_body});
     return wf_call_compute(call, &map, WEFT_I32);
 }
 
