@@ -1,7 +1,11 @@
 # Builds the kernels of plain matrices and solvers into the library. The program in precompile/ runs
 # weft's own workloads, compiles what they ask for, and writes the binaries as a C file.
 # Include this when the target weft has all of its sources.
-set(WEFT_PRECOMPILE_CUDA native CACHE STRING
+set(gpus native)
+if(DEFINED ENV{WEFT_PRECOMPILE_CUDA})
+  set(gpus "$ENV{WEFT_PRECOMPILE_CUDA}")
+endif()
+set(WEFT_PRECOMPILE_CUDA "${gpus}" CACHE STRING
     "GPU architectures to precompile for, such as sm_80;sm_90. native is this machine's, else sm_90")
 set(cpus all)
 if(DEFINED ENV{WEFT_PRECOMPILE_CPU})

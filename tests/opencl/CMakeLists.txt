@@ -72,22 +72,15 @@ opencl_test(opencl_small oclgrind WEFT_OPENCL_LOADER=${WEFT_OCLGRIND} OCLGRIND_D
 # Each of Oclgrind's findings names the kernel on a line of its own.
 set_tests_properties(opencl_small.oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "\tKernel: ")
 
-# These have many kernels in common, so they take turns, and start early. All levels run the same
-# kernels, so CI takes one.
-set(long_suites matrix_packing vector_fusion vector_streams)
-foreach(test IN LISTS long_suites)
-  opencl_test(${test} opencl WEFT_OPENCL_USM=0)
-  set_property(TEST ${test}.opencl APPEND PROPERTY RESOURCE_LOCK opencl_long)
-  set_property(TEST ${test}.opencl PROPERTY COST 50)
-endforeach()
+opencl_test(vector_streams opencl WEFT_OPENCL_USM=0)
 
 # PoCL compiles for minutes for these suites' hundreds of kernels.
 set(only CONFIGURATIONS whole)
-foreach(test IN LISTS long_suites ITEMS opencl_small)
+foreach(test vector_streams opencl_small)
   opencl_test_with_pointers(${test})
 endforeach()
 foreach(test solve matrix_products matrix_plain vector_positions algebra algebra_calls ordering
-        vector_meaning vector_numbers vector_operators vector_random matrix_crowd
+        matrix_packing vector_fusion vector_meaning vector_numbers vector_operators vector_random matrix_crowd
         complex_calls complex_matrices complex_vectors
         vector_draws vector_slices
         matrix_assembly matrix_layouts matrix_updates matrix_upgrade multigrid multigrid_choice
