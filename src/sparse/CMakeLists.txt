@@ -3,7 +3,7 @@ add_subdirectory(csr)
 add_subdirectory(ops)
 add_subdirectory(renumber)
 
-target_sources(weft PRIVATE borrow.c describe.c forms.c matrix.c narrow.c update.c upgrade.c)
+target_sources(weft PRIVATE borrow.c describe.c forms.c matrix.c narrow.c slots.c update.c upgrade.c)
 target_sources(weft PRIVATE plain/assemble.c plain/plain.c plain/product.c plain/runs.c
   plain/sort.c)
 target_sources(weft PRIVATE plan/plan.c plan/request.c plan/source.c plan/structure.c plan/tuning.c)
