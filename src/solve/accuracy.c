@@ -78,9 +78,8 @@ static bool leans_on_coarse_levels(const weft_solver *solver) {
  * and its calls are the user's to count. */
 static bool may_prove_gain(const wf_run *run) {
     const weft_solver *solver = run->solver;
-    bool is_built_in = solver->precond != WEFT_PRECOND_NONE || !solver->preconditioner;
-    return wf_seeks_error(solver) && solver->matrix && is_built_in && !solver->traits.is_singular &&
-           solver->precond != WF_PRECOND_FACTORS &&
+    return wf_seeks_error(solver) && solver->matrix && !wf_has_users_preconditioner(solver) &&
+           !solver->traits.is_singular && solver->precond != WF_PRECOND_FACTORS &&
            (solver->traits.is_shifted || !leans_on_coarse_levels(solver));
 }
 

@@ -82,7 +82,7 @@ weft_status weft_solver_describe(weft_solver *solver, weft_solver_info *info) {
     WF_DEFAULT_FPENV;
     if (!solver)
         return wf_fail_null("the solver");
-    bool is_own = solver->preconditioner && solver->precond == WEFT_PRECOND_NONE;
+    bool is_own = wf_has_users_preconditioner(solver);
     weft_precond named =
         solver->precond == WF_PRECOND_FACTORS ? WEFT_PRECOND_NONE : solver->precond;
     weft_solver_info ours = {.method = solver->last.method,

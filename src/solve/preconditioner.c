@@ -71,6 +71,10 @@ weft_linop *wf_make_preconditioner(const weft_solver *solver, weft_matrix *matri
                : weft_linop_direct(matrix);
 }
 
+bool wf_has_users_preconditioner(const weft_solver *solver) {
+    return solver->precond == WEFT_PRECOND_NONE && solver->preconditioner;
+}
+
 void wf_drop_analysis(weft_solver *solver) {
     weft_linop_release(solver->choice.analysed);
     solver->choice.analysed = NULL;

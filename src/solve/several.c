@@ -37,8 +37,7 @@ static int count_open(const several *self, int first, int count) {
 /* What the solver's choices were made for. 0 where they cannot be known to hold. */
 static uint64_t version_of_system(const weft_solver *solver) {
     weft_matrix_info info = {WEFT_INIT(weft_matrix_info)};
-    bool is_built_in = solver->precond != WEFT_PRECOND_NONE || !solver->preconditioner;
-    if (!solver->given_matrix || !is_built_in)
+    if (!solver->given_matrix || wf_has_users_preconditioner(solver))
         return 0;
     weft_matrix_describe(solver->given_matrix, &info);
     return info.updates + 1;

@@ -266,6 +266,8 @@ weft_status wf_multiply(weft_solver *solver);
 /* Makes the one that the options ask for. */
 weft_status wf_take_preconditioner(weft_solver *solver);
 
+bool wf_has_users_preconditioner(const weft_solver *solver);
+
 /* Releases choice.analysed. */
 void wf_drop_analysis(weft_solver *solver);
 
