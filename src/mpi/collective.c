@@ -148,17 +148,33 @@ static weft_status swap_labels(wf_group *group, const wf_rank_items *out, label 
     return WEFT_OK;
 }
 
+static weft_status swap_runs(wf_group *group, const char *out, const int64_t *out_starts,
+                             size_t size, char *in, const int64_t *in_starts) {
+    for (int rank = 0; rank < group->ranks; rank++)
+        if (in_starts[rank + 1] > in_starts[rank])
+            wf_receive(group, &group->flight, rank, WF_ITEMS_TAG, in + in_starts[rank] * size,
+                       (in_starts[rank + 1] - in_starts[rank]) * size);
+    for (int rank = 0; rank < group->ranks; rank++)
+        if (out_starts[rank + 1] > out_starts[rank])
+            wf_send(group, &group->flight, rank, WF_ITEMS_TAG, out + out_starts[rank] * size,
+                    (out_starts[rank + 1] - out_starts[rank]) * size);
+    return wf_flight_wait(group, &group->flight);
+}
+
 static weft_status swap_items(wf_group *group, const wf_rank_items *out, size_t size,
                               wf_rank_items *in) {
     if (!(in->items = wf_new_array(in->starts[group->ranks], size)))
         return WEFT_NO_MEMORY;
-    for (int rank = 0; rank < group->ranks; rank++) {
-        wf_receive(group, &group->flight, rank, WF_ITEMS_TAG,
-                   (char *)in->items + in->starts[rank] * size, count_for(in, rank) * size);
-        wf_send(group, &group->flight, rank, WF_ITEMS_TAG,
-                (char *)out->items + out->starts[rank] * size, count_for(out, rank) * size);
-    }
-    return wf_flight_wait(group, &group->flight);
+    return swap_runs(group, out->items, out->starts, size, in->items, in->starts);
+}
+
+weft_status wf_swap(wf_group *group, void *out, const int64_t *out_starts, size_t size, void *in,
+                    const int64_t *in_starts) {
+    weft_status status = wf_group_begin(group, wf_hash_next(WF_SWAP_KEY, size));
+    if (status == WEFT_OK)
+        status = swap_runs(group, out, out_starts, size, in, in_starts);
+    wf_group_free(group, out);
+    return status;
 }
 
 weft_status wf_exchange(wf_group *group, wf_rank_items out, size_t size, wf_rank_items *in) {

@@ -14,7 +14,8 @@ typedef enum wf_key {
     WF_MATRIX_KEY,
     WF_LOAD_KEY,
     WF_READ_KEY,
-    WF_WRITE_KEY
+    WF_WRITE_KEY,
+    WF_SWAP_KEY
 } wf_key;
 
 /* weft_communicator's `combine`. The order of combining depends on the count of ranks alone. */
@@ -33,7 +34,12 @@ int wf_owner(const wf_group *group, const int64_t *starts, int64_t index);
 /* weft_communicator's `exchange`. */
 weft_status wf_exchange(wf_group *group, wf_rank_items out, size_t size, wf_rank_items *in);
 
-/* The same for items in any order, where `rank_of` says where each goes. They keep their order. */
+/* weft_communicator's `swap`. */
+weft_status wf_swap(wf_group *group, void *out, const int64_t *out_starts, size_t size, void *in,
+                    const int64_t *in_starts);
+
+/* An exchange of items in any order, where `rank_of` says where each goes. They keep their order.
+ */
 typedef int (*wf_addresser)(const void *state, const void *item);
 weft_status wf_deal(wf_group *group, const void *items, int64_t count, size_t size,
                     wf_addresser rank_of, const void *state, wf_rank_items *in);

@@ -30,6 +30,11 @@ static weft_status exchange(void *group, wf_rank_items out, size_t size, wf_rank
     return wf_exchange(group, out, size, in);
 }
 
+static weft_status swap(void *group, void *out, const int64_t *out_starts, size_t size, void *in,
+                        const int64_t *in_starts) {
+    return wf_swap(group, out, out_starts, size, in, in_starts);
+}
+
 static void fail(void *group) {
     wf_group_fail(group);
 }
@@ -66,6 +71,7 @@ static weft_status join(wf_group *group, const char *device) {
                                .finish = wf_route_finish,
                                .release_route = wf_route_release,
                                .exchange = exchange,
+                               .swap = swap,
                                .make_space = weft_mpi_space,
                                .make_halo = weft_mpi_halo,
                                .make_matrix = weft_mpi_matrix};

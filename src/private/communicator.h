@@ -55,6 +55,11 @@ typedef struct weft_communicator {
      * of it that is NULL stands for a lack of memory. Free `in` in any case. */
     weft_status (*exchange)(void *state, wf_rank_items out, size_t size, wf_rank_items *in);
 
+    /* The same where each rank knows what comes to it, so that only neighbours wait for each other.
+     * The starts are as in wf_rank_items. Frees `out`, also after a failure. */
+    weft_status (*swap)(void *state, void *out, const int64_t *out_starts, size_t size, void *in,
+                        const int64_t *in_starts);
+
     /* weft_mpi_space, weft_mpi_halo and weft_mpi_matrix, for the preconditioners. */
     weft_space *(*make_space)(weft_context *context, int64_t length, int64_t count);
     weft_halo *(*make_halo)(weft_space *space, weft_type type, int64_t count,

@@ -187,23 +187,23 @@ static void unscale(dense *m) {
             m->entries[i * m->rows + j] *= fabs(m->scale[i]) * m->scale[j];
 }
 
-static weft_status upload_part(wf_amg *amg, wf_amg_level *level, dense *m) {
+/* Leaves this rank's rows at the start of the entries, with its own columns first. */
+static weft_status keep_own_rows(wf_amg *amg, wf_amg_level *level, dense *m) {
     wf_amg_matrix *own = &level->inverse_rows;
-    int64_t n = m->rows, count = level->rows.count, all[N];
+    int64_t n = m->rows, all[N];
     for (int64_t j = 0; j < n; j++)
         all[j] = j;
-    WF_TRY(own->part ? WEFT_OK : wf_amg_part_start(amg, own, &level->rows, &level->rows, all, n));
-    double *rows = m->entries + level->rows.first * n, row[N];
-    for (int64_t i = 0; i < count; i++) {
-        memcpy(row, rows + i * n, (size_t)n * sizeof *row);
-        for (int64_t j = 0; j < n; j++)
-            rows[i * n + j] = row[wf_amg_global(&own->part->cols, j)];
+    if (!own->part) {
+        WF_TRY(wf_amg_part_of(own) ? wf_amg_number(&level->rows, all, n, &own->part->cols)
+                                   : WEFT_NO_MEMORY);
+        WF_TRY(wf_amg_start_operands(amg, own->part, amg->type));
     }
-    WF_TRY(wf_device_csr_upload(&own->csr,
-                                &(weft_csr){count, n, count * n, m->row_start, m->col, rows}));
-    WF_TRY(wf_amg_split_blocks(amg, own, &own->csr));
-    if (!level->inverse)
-        level->inverse = weft_matrix_retain(own->narrow);
+    double row[N];
+    for (int64_t i = 0; i < level->rows.count; i++) {
+        memcpy(row, m->entries + (level->rows.first + i) * n, (size_t)n * sizeof *row);
+        for (int64_t j = 0; j < n; j++)
+            m->entries[i * n + j] = row[wf_amg_global(&own->part->cols, j)];
+    }
     double null_pivots = 0;
     WF_TRY(weft_space_range(amg->space, amg->null_pivots, NULL, &null_pivots));
     amg->null_pivots = (int)null_pivots;
@@ -211,17 +211,16 @@ static weft_status upload_part(wf_amg *amg, wf_amg_level *level, dense *m) {
 }
 
 static weft_status upload(wf_amg *amg, wf_amg_level *level, dense *m) {
-    int64_t n = m->rows;
+    int64_t n = m->rows, own = level->rows.count;
     for (int64_t i = 0; i <= n; i++)
         m->row_start[i] = i * n;
     for (int64_t e = 0; e < n * n; e++)
         m->col[e] = (int32_t)(e % n);
-    if (amg->comm)
-        return upload_part(amg, level, m);
+    WF_TRY(amg->comm ? keep_own_rows(amg, level, m) : WEFT_OK);
     if (level->inverse)
         return weft_matrix_update_from(level->inverse, m->entries);
     level->inverse = weft_matrix_from_csr(
-        amg->context, &(weft_csr){n, n, n * n, m->row_start, m->col, m->entries},
+        amg->context, &(weft_csr){own, n, own * n, m->row_start, m->col, m->entries},
         &(weft_matrix_options){WEFT_INIT(weft_matrix_options), .type = amg->type, .layout = "csr"});
     return level->inverse ? WEFT_OK : weft_error_status();
 }

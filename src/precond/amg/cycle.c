@@ -13,9 +13,9 @@
 
 weft_status wf_amg_make_vectors(const wf_amg *amg, wf_amg_level *level, weft_type type) {
     if (!level->b)
-        level->b = wf_amg_zeros(amg, &level->rows, type);
+        level->b = weft_vec_zeros(amg->context, type, level->rows.count);
     if (!level->spare)
-        level->spare = wf_amg_zeros(amg, &level->rows, amg->cycle_type);
+        level->spare = weft_vec_zeros(amg->context, amg->cycle_type, level->rows.count);
     return level->b && level->spare ? WEFT_OK : weft_error_status();
 }
 
@@ -24,13 +24,23 @@ static void assign(const wf_amg *amg, weft_vec *to, weft_vec *value) {
     weft_flush(amg->context);
 }
 
+static weft_vec *times(const wf_amg *amg, const wf_amg_matrix *matrix, weft_vec *x) {
+    return weft_spmv(matrix->narrow, wf_amg_with_ghosts(amg, matrix, x));
+}
+
+static weft_vec *times_inverse(const wf_amg *amg, const wf_amg_level *level, weft_vec *b) {
+    return weft_spmv(level->inverse, wf_amg_with_ghosts(amg, &level->inverse_rows, b));
+}
+
 static weft_vec *solution_of(const wf_amg *amg, const wf_amg_work *work, int i) {
     return amg->levels[i].inverse ? work->spare[i] : work->b[i];
 }
 
 static void descend(const wf_amg *amg, const wf_amg_work *work, int i) {
-    assign(amg, work->spare[i], weft_spmv(amg->levels[i].a.narrow, work->b[i]));
-    assign(amg, work->b[i + 1], weft_spmv(amg->levels[i].r.narrow, work->spare[i]));
+    const wf_amg_level *level = &amg->levels[i];
+    assign(amg, work->spare[i], times(amg, &level->a, work->b[i]));
+    weft_vec *terms = times(amg, &level->r, work->spare[i]);
+    assign(amg, work->b[i + 1], amg->comm ? times(amg, &level->coarse_sum.ones, terms) : terms);
 }
 
 /* The level's solution, as an expression. A last level that is not dense is only smoothed. */
@@ -38,16 +48,15 @@ static weft_vec *ascend(const wf_amg *amg, const wf_amg_work *work, int i) {
     const wf_amg_level *level = &amg->levels[i];
     weft_vec *b = work->b[i], *spare = work->spare[i];
     if (level->inverse)
-        return weft_spmv(level->inverse, b);
+        return times_inverse(amg, level, b);
     if (level->ap.narrow)
-        return weft_add(weft_add(b, spare),
-                        weft_spmv(level->ap.narrow, solution_of(amg, work, i + 1)));
+        return weft_add(weft_add(b, spare), times(amg, &level->ap, solution_of(amg, work, i + 1)));
     if (!level->p.narrow) {
-        assign(amg, spare, weft_spmv(level->a.narrow, b));
+        assign(amg, spare, times(amg, &level->a, b));
         return weft_add(b, spare);
     }
-    assign(amg, spare, weft_add(b, weft_spmv(level->p.narrow, solution_of(amg, work, i + 1))));
-    return weft_add(b, weft_spmv(level->a.narrow, spare));
+    assign(amg, spare, weft_add(b, times(amg, &level->p, solution_of(amg, work, i + 1))));
+    return weft_add(b, times(amg, &level->a, spare));
 }
 
 static void cycle(const wf_amg *amg, const wf_amg_work *work, weft_vec *in, weft_vec *out) {
@@ -73,9 +82,12 @@ weft_status wf_amg_apply(wf_amg *amg, weft_vec *in, weft_vec *out) {
         weft_vec *in_range = first->inverse ? work.b[0] : out;
         WF_TRY(wf_null_space_set_aside(&amg->null, work.null_shares, in, in_range));
         in = in_range;
+    } else if (first->inverse && amg->comm) { /* whose product takes no distributed vector */
+        assign(amg, work.b[0], in);
+        in = work.b[0];
     }
     if (first->inverse)
-        assign(amg, out, weft_spmv(first->inverse, in));
+        assign(amg, out, times_inverse(amg, first, in));
     else
         cycle(amg, &work, in, out);
     WF_TRY(wf_null_space_put_back(&amg->null, work.null_shares, out));

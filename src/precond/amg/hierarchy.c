@@ -23,7 +23,12 @@ static weft_status make_level(wf_amg *amg, wf_amg_level *level) {
 static weft_status transpose(const wf_amg *amg, wf_amg_level *level) {
     if (amg->survey.is_symmetric)
         return WEFT_OK;
-    return wf_amg_transpose(amg, &level->a, &level->a_transposed);
+    wf_amg_summation *sum = &level->transposed_sum;
+    WF_TRY(wf_amg_operate(amg, &wf_transpose_operation, &level->a.csr, NULL,
+                          amg->comm ? &sum->terms : &level->a_transposed));
+    const wf_amg_numbering rows = {.layout = &level->rows};
+    return amg->comm ? wf_amg_add_terms(amg, sum, &level->a.part->cols, &rows, &level->a_transposed)
+                     : WEFT_OK;
 }
 
 /* Adds a level after this one, which is the last, if that is of use. */
@@ -32,10 +37,8 @@ static weft_status extend(wf_amg *amg, wf_amg_level *level) {
         return WEFT_OK;
     WF_TRY(transpose(amg, level));
     WF_TRY(wf_amg_aggregate(amg, level));
-    WF_TRY(wf_amg_lay_out(amg, level->aggregate_count, &level->found));
     int64_t rows = level->found.length * amg->mode_count;
-    level->only_gathers = (double)rows > MOST_KEPT * (double)level->rows.length;
-    if (rows == 0 || (level->only_gathers && !wf_amg_may_gather(amg, level)))
+    if (rows == 0 || (double)rows > MOST_KEPT * (double)level->rows.length)
         return WEFT_OK;
     amg->level_count++;
     WF_TRY(wf_amg_lay_out_next(amg, level));
@@ -47,11 +50,16 @@ static bool borrows_a(const wf_amg *amg, const wf_amg_level *level) {
     return level == amg->levels && !amg->comm;
 }
 
+/* The matrices that the set-up makes from a level's A. */
+#define MADE(level)                                                                                \
+    &(level)->p, &(level)->r, &(level)->ap, &(level)->a_transposed, &(level)->r_transposed,        \
+        &(level)->coarse_sum.terms, &(level)->coarse_sum.ones, &(level)->transposed_sum.terms,     \
+        &(level)->transposed_sum.ones
+
 static void drop_values(const wf_amg *amg, wf_amg_level *level) {
     wf_amg_free(amg, &level->scale);
     wf_amg_free(amg, &level->mass);
-    wf_amg_matrix *made[] = {&level->p, &level->r, &level->ap, &level->a_transposed,
-                             &level->r_transposed};
+    wf_amg_matrix *made[] = {MADE(level)};
     for (size_t i = 0; i < WF_COUNT(made); i++)
         wf_amg_matrix_drop_values(amg, made[i]);
     if (!borrows_a(amg, level))
@@ -60,9 +68,9 @@ static void drop_values(const wf_amg *amg, wf_amg_level *level) {
 
 /* Modes follow from the hints and the aggregates, but signs do not. */
 static void drop_plans(const wf_amg *amg, wf_amg_level *level) {
-    wf_amg_matrix *made[] = {&level->a, &level->r, &level->ap, &level->a_transposed};
+    wf_amg_matrix *made[] = {&level->a, MADE(level)};
     for (size_t i = 0; i < WF_COUNT(made); i++)
-        wf_amg_matrix_drop_plan(made[i]);
+        wf_amg_matrix_drop_plan(amg, made[i]);
     wf_amg_drop_prolongator(amg, level);
     if (amg->modes != WF_AMG_CONSTANT)
         wf_amg_free(amg, &level->modes);
@@ -83,7 +91,10 @@ static weft_status expects_new_values(const wf_amg *amg, bool *expects) {
 }
 
 static weft_status keep_scale(wf_amg *amg) {
-    if (!amg->scale && !(amg->scale = wf_amg_zeros(amg, &amg->levels->rows, amg->type)))
+    if (!amg->scale)
+        amg->scale = amg->space ? weft_vec_zeros_in(amg->space, amg->type)
+                                : weft_vec_zeros(amg->context, amg->type, amg->rows);
+    if (!amg->scale)
         return weft_error_status();
     void *memory = NULL;
     WF_TRY(weft_acquire(amg->scale, WEFT_WRITE, &memory, NULL));
@@ -96,7 +107,6 @@ static weft_status keep_scale(wf_amg *amg) {
 static weft_status start(wf_amg *amg, const wf_device_csr *own_block) {
     amg->level_count = amg->levels->spacing = 1;
     WF_TRY(wf_amg_lay_out(amg, amg->rows, &amg->levels->rows));
-    amg->levels->rows.space = weft_space_retain(amg->space);
     WF_TRY(wf_amg_take_survey(amg, own_block));
     amg->levels->nodes = amg->survey.nodes;
     return wf_amg_start_modes(amg);
@@ -147,14 +157,13 @@ void wf_amg_drop_levels(wf_amg *amg) {
         wf_amg_free(amg, &level->kinds);
         wf_amg_free(amg, &level->aggregates);
         wf_amg_free(amg, &level->modes);
-        wf_amg_matrix *made[] = {
-            &level->p,           &level->r, &level->ap, &level->a_transposed, &level->r_transposed,
-            &level->inverse_rows};
+        wf_amg_matrix *made[] = {MADE(level), &level->inverse_rows};
         for (size_t i = 0; i < WF_COUNT(made); i++)
             wf_amg_matrix_free(amg, made[i], false);
         wf_amg_matrix_free(amg, &level->a, borrows_a(amg, level));
         wf_amg_layout_free(&level->rows);
         wf_amg_layout_free(&level->found);
+        free(level->known.ghosts);
         weft_matrix_release(level->inverse);
         weft_vec_release(level->b);
         weft_vec_release(level->spare);

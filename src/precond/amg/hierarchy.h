@@ -28,9 +28,8 @@ enum {
 /* A matrix of the set-up. Its values last only while its level is being built. */
 typedef struct wf_amg_matrix {
     wf_device_csr csr;
-    wf_symbolic *symbolic; /* NULL, or the plan of the operation that made it */
-    weft_matrix *
-        narrow; /* NULL, or the cycle's copy, which then owns the pattern, unless there is a part */
+    wf_symbolic *symbolic;    /* NULL, or the plan of the operation that made it */
+    weft_matrix *narrow;      /* NULL, or the cycle's copy, which then owns the pattern */
     struct wf_amg_part *part; /* NULL in one process */
 } wf_amg_matrix;
 
@@ -43,8 +42,19 @@ typedef struct wf_amg_nodes {
 typedef struct wf_amg_layout {
     int64_t length, first, count; /* of all ranks, and this one's run */
     int64_t *starts;              /* of each rank's run, and the length; NULL in one process */
-    weft_space *space;            /* NULL in one process, and where no vector has this layout */
 } wf_amg_layout;
+
+/* A rank's own indices, from 0, and then its ghosts. */
+typedef struct wf_amg_numbering {
+    const wf_amg_layout *layout;
+    int64_t ghost_count;
+    int64_t *ghosts; /* rising */
+} wf_amg_numbering;
+
+/* Over ranks: this one's terms of a matrix's rows, and the matrix that adds them up. */
+typedef struct wf_amg_summation {
+    wf_amg_matrix terms, ones;
+} wf_amg_summation;
 
 typedef struct wf_amg_level {
     wf_amg_layout rows;
@@ -60,19 +70,20 @@ typedef struct wf_amg_level {
     void *scale, *mass;
 
     uint8_t *kinds;      /* of the rows, as in common.kernel */
-    int32_t *aggregates; /* each row's, or -1 */
+    int32_t *aggregates; /* each row's, as `known` numbers them, or -1 */
     int64_t aggregate_count;
-    wf_amg_layout found; /* the aggregates, by the ranks that found them */
-    bool only_gathers;   /* they are too small to be of use, but for bringing rows together */
+    wf_amg_layout found;    /* the aggregates, by the ranks that found them */
+    wf_amg_numbering known; /* over ranks: this one's, and others that its rows may be in */
     void *modes; /* NULL for ones, else a row of them for each row: the tentative prolongator */
     bool is_smoothed; /* the prolongator is */
 
     wf_amg_matrix p, r, ap;
     wf_amg_matrix a_transposed, r_transposed; /* where A is not symmetric */
+    wf_amg_summation coarse_sum, transposed_sum;
 
     weft_matrix *inverse;       /* of a dense last level */
     wf_amg_matrix inverse_rows; /* over ranks, this one's */
-    weft_vec *b, *spare;        /* the cycle's; b becomes the solution */
+    weft_vec *b, *spare;        /* the cycle's, of this rank's rows; b becomes the solution */
 } wf_amg_level;
 
 /* What a sample of the rows shows. */
@@ -132,11 +143,6 @@ static inline weft_stream *wf_amg_stream(const wf_amg *amg) {
     return weft_current_stream(amg->context);
 }
 
-static inline weft_vec *wf_amg_zeros(const wf_amg *amg, const wf_amg_layout *rows, weft_type type) {
-    return rows->space ? weft_vec_zeros_in(rows->space, type)
-                       : weft_vec_zeros(amg->context, type, rows->count);
-}
-
 /* ---- matrices.c ---- */
 
 /* Queues one of the EACH_KERNELs in kernels/, or on SIMD a GROUP_KERNEL, whose first argument
@@ -161,8 +167,7 @@ weft_status wf_amg_operate(const wf_amg *amg, const wf_operation *operation, con
 weft_status wf_amg_transpose_pattern(const wf_amg *amg, const wf_device_csr *a,
                                      wf_device_csr *result);
 
-/* Operations on matrices that may be distributed. */
-weft_status wf_amg_transpose(const wf_amg *amg, const wf_amg_matrix *a, wf_amg_matrix *result);
+/* Of matrices that may be distributed. */
 weft_status wf_amg_multiply(const wf_amg *amg, const wf_amg_matrix *a, const wf_amg_matrix *b,
                             wf_amg_matrix *result);
 
@@ -186,7 +191,7 @@ weft_status wf_amg_narrow(wf_amg_narrowing *job);
 /* These free what the next numeric phase makes again; what the next symbolic one does, with a
  * pattern that the cycle does not use; and all. */
 void wf_amg_matrix_drop_values(const wf_amg *amg, wf_amg_matrix *matrix);
-void wf_amg_matrix_drop_plan(wf_amg_matrix *matrix);
+void wf_amg_matrix_drop_plan(const wf_amg *amg, wf_amg_matrix *matrix);
 void wf_amg_matrix_free(const wf_amg *amg, wf_amg_matrix *matrix, bool is_borrowed);
 
 /* ---- hints.c ---- */
@@ -208,7 +213,7 @@ weft_status wf_amg_make_smoother(const wf_amg *amg, wf_amg_level *level);
 
 /* ---- aggregate.c ---- */
 
-/* Fills the level's aggregates and their count, and for flipped signs its modes. */
+/* Fills the level's aggregates, their count and their layout, and for flipped signs its modes. */
 weft_status wf_amg_aggregate(const wf_amg *amg, wf_amg_level *level);
 
 /* ---- modes.c: the vectors that A nearly maps to zero, which each level must reproduce ---- */
@@ -259,6 +264,12 @@ void wf_amg_drop_block_work(wf_amg *amg);
 
 weft_status wf_amg_make_vectors(const wf_amg *amg, wf_amg_level *level, weft_type type);
 weft_status wf_amg_apply(wf_amg *amg, weft_vec *in, weft_vec *out);
+
+/* ---- ranks/operand.c ---- */
+
+/* What the cycle's copy of the matrix multiplies: x itself, or over ranks a copy that has the
+ * ghosts' rows after the own. That is borrowed, until the next call for the same matrix. */
+weft_vec *wf_amg_with_ghosts(const wf_amg *amg, const wf_amg_matrix *matrix, weft_vec *x);
 
 /* ---- signs.c ---- */
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "precond/amg/ranks/ranks.h"
+#include "sparse/matrix.h"
 
 extern const char wf_amg_kernels[];
 
@@ -42,7 +43,7 @@ void wf_amg_free(const wf_amg *amg, void *slot) {
 }
 
 static bool cycle_has_pattern(const wf_amg_matrix *matrix) {
-    return matrix->narrow && !matrix->part;
+    return matrix->narrow;
 }
 
 /* A pattern that is found again is the same as before. */
@@ -89,16 +90,12 @@ weft_status wf_amg_operate(const wf_amg *amg, const wf_operation *operation, con
                                                           &operands, &result->csr, workspace));
 }
 
-weft_status wf_amg_transpose(const wf_amg *amg, const wf_amg_matrix *a, wf_amg_matrix *result) {
-    return a->part ? wf_amg_transpose_parts(amg, a, result)
-                   : wf_amg_operate(amg, &wf_transpose_operation, &a->csr, NULL, result);
-}
-
 weft_status wf_amg_multiply(const wf_amg *amg, const wf_amg_matrix *a, const wf_amg_matrix *b,
                             wf_amg_matrix *result) {
-    WF_TRY(a->part ? wf_amg_fetch_factor(amg, a, b, result) : WEFT_OK);
+    if (a->part)
+        WF_TRY(wf_amg_fetch_factor(amg, a->part, b->csr.rows, &b->csr, &b->part->cols, result));
     return wf_amg_operate(amg, &wf_multiply_operation, &a->csr,
-                          a->part ? &result->part->local.csr : &b->csr, result);
+                          a->part ? &result->part->factor : &b->csr, result);
 }
 
 weft_status wf_amg_write_for_cycle(const wf_amg *amg, void *to, int64_t count,
@@ -140,25 +137,8 @@ static weft_status write_narrow(void *state, weft_stream *stream, const wf_devic
     return wf_amg_write_for_cycle(job->amg, narrow->values, narrow->entries, write_floats, job);
 }
 
-static weft_status narrow_part(wf_amg_narrowing job, wf_scratch *scratch) {
-    const wf_amg *amg = job.amg;
-    wf_device_csr narrow = job.matrix->csr;
-    narrow.type = amg->cycle_type;
-    narrow.values = wf_scratch_take(scratch, narrow.entries, weft_type_size(narrow.type));
-    WF_TRY(scratch->status);
-    WF_TRY(wf_amg_add_ghosts(amg, job.matrix, scratch, &job.col_scale, weft_type_size(amg->type)));
-    if (job.p) /* with its columns numbered as those of A P */
-        job.p = &job.matrix->part->local.csr;
-    WF_TRY(write_narrow(&job, scratch->stream, &narrow));
-    return wf_amg_split_blocks(amg, job.matrix, &narrow);
-}
-
-weft_status wf_amg_narrow(wf_amg_narrowing *job) {
+static weft_status narrow_own(wf_amg_narrowing *job) {
     wf_amg_matrix *matrix = job->matrix;
-    if (matrix->part) {
-        wf_scratch scratch = {.stream = wf_amg_stream(job->amg)};
-        return wf_scratch_finish(&scratch, narrow_part(*job, &scratch));
-    }
     if (matrix->narrow)
         return wf_matrix_rewrite_values(matrix->narrow, write_narrow, job);
     const wf_amg *amg = job->amg;
@@ -171,27 +151,46 @@ weft_status wf_amg_narrow(wf_amg_narrowing *job) {
         wf_amg_free(amg, &narrow.values);
         return status;
     }
-    matrix->narrow =
-        wf_matrix_adopt_values(&narrow, matrix == &amg->levels->a ? amg->matrix : NULL);
+    bool borrows = matrix == &amg->levels->a && !matrix->part;
+    matrix->narrow = wf_matrix_adopt_values(&narrow, borrows ? amg->matrix : NULL);
     if (matrix->narrow)
         return WEFT_OK;
     wf_device_csr_disown_pattern(&matrix->csr); /* which went with the failure */
     return weft_error_status();
 }
 
+static weft_status narrow_part(wf_amg_narrowing job, wf_scratch *scratch) {
+    const wf_amg *amg = job.amg;
+    wf_amg_part *part = job.matrix->part;
+    bool is_new = !job.matrix->narrow;
+    WF_TRY(wf_amg_add_ghosts(amg, part, scratch, &job.col_scale, weft_type_size(amg->type)));
+    if (job.p) /* with its columns numbered as those of A P */
+        job.p = &part->factor;
+    WF_TRY(narrow_own(&job));
+    job.matrix->narrow->may_upgrade = false; /* packing it would hold all ranks up */
+    return part && is_new ? wf_amg_start_operands(amg, part, amg->cycle_type) : WEFT_OK;
+}
+
+weft_status wf_amg_narrow(wf_amg_narrowing *job) {
+    if (!job->amg->comm)
+        return narrow_own(job);
+    wf_scratch scratch = {.stream = wf_amg_stream(job->amg)};
+    return wf_scratch_finish(&scratch, narrow_part(*job, &scratch));
+}
+
 void wf_amg_matrix_drop_values(const wf_amg *amg, wf_amg_matrix *matrix) {
     wf_amg_free(amg, &matrix->csr.values);
     if (matrix->part)
-        wf_amg_part_drop_values(amg, matrix);
+        wf_amg_free(amg, &matrix->part->factor.values);
 }
 
-void wf_amg_matrix_drop_plan(wf_amg_matrix *matrix) {
+void wf_amg_matrix_drop_plan(const wf_amg *amg, wf_amg_matrix *matrix) {
     if (matrix->symbolic && !cycle_has_pattern(matrix))
         wf_device_csr_free(&matrix->csr);
     wf_symbolic_free(matrix->symbolic);
     matrix->symbolic = NULL;
     if (matrix->part)
-        wf_amg_matrix_drop_plan(&matrix->part->local);
+        wf_amg_part_drop_plan(amg, matrix->part);
 }
 
 void wf_amg_matrix_free(const wf_amg *amg, wf_amg_matrix *matrix, bool is_borrowed) {

@@ -62,26 +62,29 @@ weft_status wf_amg_start_modes(wf_amg *amg) {
     return status == WEFT_OK ? restored : status;
 }
 
-/* Rows of no aggregate are sorted into one more, which is left alone. */
-static weft_status orthonormalise(const wf_amg *amg, wf_amg_level *level, wf_scratch *scratch) {
-    int64_t rows = level->rows.count, count = level->aggregate_count;
+/* Rows of no aggregate, or of another rank's, are sorted into one more, which is left alone. */
+static weft_status orthonormalise(const wf_amg *amg, wf_amg_level *level, wf_amg_members *all,
+                                  wf_scratch *scratch) {
+    WF_TRY(wf_amg_invite_guests(amg, level, scratch, all));
+    int64_t rows = all->count, count = level->aggregate_count;
     int32_t *keys = wf_scratch_take(scratch, rows, sizeof *keys);
     int32_t *sorted = wf_scratch_take(scratch, rows, sizeof *sorted);
     int32_t *members = wf_scratch_take(scratch, rows, sizeof *members);
     int32_t *starts = wf_scratch_take(scratch, count + 2, sizeof *starts);
     WF_TRY(scratch->status);
     WF_TRY(wf_amg_run(amg, "key_by_aggregate",
-                      WF_ARGS(weft_arg_i64(rows), weft_arg_pointer(level->aggregates),
+                      WF_ARGS(weft_arg_i64(rows), weft_arg_pointer(all->aggregates),
                               weft_arg_pointer(keys), weft_arg_i32((int32_t)count))));
     WF_TRY(wf_sort(scratch->stream,
                    &(wf_sorting){rows, wf_indices32(keys), 0, wf_bits_below(count + 1), sorted,
                                  .order = wf_indices32(members)}));
     WF_TRY(wf_segment_starts(scratch->stream, (wf_segments){count + 1, rows, wf_indices32(starts)},
                              sorted));
-    return wf_amg_run(amg, "orthonormalise_modes",
-                      WF_ARGS(weft_arg_i64(count), weft_arg_pointer(level->modes),
+    WF_TRY(wf_amg_run(amg, "orthonormalise_modes",
+                      WF_ARGS(weft_arg_i64(count), weft_arg_pointer(all->modes),
                               weft_arg_i32(amg->mode_count), weft_arg_pointer(starts),
-                              weft_arg_pointer(members), weft_arg_pointer(level[1].modes)));
+                              weft_arg_pointer(members), weft_arg_pointer(level[1].modes))));
+    return wf_amg_return_guests(amg, level, scratch, all);
 }
 
 weft_status wf_amg_restrict_modes(const wf_amg *amg, wf_amg_level *level) {
@@ -92,6 +95,9 @@ weft_status wf_amg_restrict_modes(const wf_amg *amg, wf_amg_level *level) {
     WF_TRY(wf_amg_reserve(amg, &level[1].modes, level->aggregate_count * width * width,
                           weft_type_size(amg->type)));
     wf_scratch scratch = {.stream = wf_amg_stream(amg)};
-    WF_TRY(wf_scratch_finish(&scratch, orthonormalise(amg, level, &scratch)));
+    wf_amg_members members = {0};
+    weft_status status = orthonormalise(amg, level, &members, &scratch);
+    wf_amg_route_free(amg, &members.route);
+    WF_TRY(wf_scratch_finish(&scratch, status));
     return wf_amg_gather_modes(amg, level);
 }

@@ -2,7 +2,7 @@
  * from dominant, as in elasticity, and there a few steps of Lanczos give one weight for all. */
 #include <math.h>
 
-#include "precond/amg/hierarchy.h"
+#include "precond/amg/ranks/ranks.h"
 
 enum { LANCZOS_STEPS = 10, BISECTIONS = 24, LEAST_HUB = 128, HUB_OVER_MEAN = 16 };
 
@@ -82,21 +82,28 @@ static weft_status start_lanczos(const wf_amg *amg, wf_amg_level *level) {
     WF_TRY(status == WEFT_OK ? restored : status);
     double norm = 0;
     WF_TRY(weft_get(weft_norm(level->b), 0, &norm));
+    double square = norm * norm;
+    WF_TRY(wf_amg_sum(amg, &square, 1));
+    norm = sqrt(square);
     weft_assign(level->b, weft_mul(level->b, norm > 0 ? 1 / norm : 0));
     weft_assign(level->spare, 0);
     return weft_flush(amg->context);
 }
 
 /* Turns `older` into the vector after `newer`. */
-static weft_status lanczos_step(weft_matrix *g, weft_vec *newer, weft_vec *older, tridiagonal *t) {
-    weft_assign(older, weft_sub(weft_spmv(g, newer), weft_mul(older, t->beside[t->rows])));
+static weft_status lanczos_step(const wf_amg *amg, const wf_amg_matrix *g, weft_vec *newer,
+                                weft_vec *older, tridiagonal *t) {
+    weft_vec *product = weft_spmv(g->narrow, wf_amg_with_ghosts(amg, g, newer));
+    weft_assign(older, weft_sub(product, weft_mul(older, t->beside[t->rows])));
     weft_vec *square = weft_keep(weft_dot(older, older));
-    double alpha = 0, total = 0;
-    weft_status status = weft_get(weft_dot(older, newer), 0, &alpha);
+    double dots[2] = {0};
+    weft_status status = weft_get(weft_dot(older, newer), 0, &dots[0]);
     if (status == WEFT_OK)
-        status = weft_get(square, 0, &total);
+        status = weft_get(square, 0, &dots[1]);
     weft_vec_release(square);
     WF_TRY(status);
+    WF_TRY(wf_amg_sum(amg, dots, 2));
+    double alpha = dots[0], total = dots[1];
     double left =
         total - alpha * alpha; /* only rounding, once the vectors span all that they can */
     double beta = left > 1e-5 * total ? sqrt(left) : 0;
@@ -113,7 +120,7 @@ static weft_status find_largest_eigenvalue(const wf_amg *amg, wf_amg_level *leve
     weft_vec *v[] = {level->b, level->spare};
     WF_TRY(start_lanczos(amg, level));
     do
-        WF_TRY(lanczos_step(level->a.narrow, v[t.rows % 2], v[1 - t.rows % 2], &t));
+        WF_TRY(lanczos_step(amg, &level->a, v[t.rows % 2], v[1 - t.rows % 2], &t));
     while (t.rows < LANCZOS_STEPS && t.beside[t.rows] > 0);
     *largest = 1 - least_eigenvalue(&t);
     return WEFT_OK;

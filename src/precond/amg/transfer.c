@@ -48,8 +48,7 @@ static weft_status would_fill_in(const transfer *t, wf_scratch *scratch, bool *f
     const wf_device_csr *a = t->a, *p = t->p;
     int64_t width = t->amg->mode_count, entries = t->level->entries, total = 0;
     int64_t coarse = t->level[1].rows.length;
-    *fills = t->level->only_gathers;
-    if (*fills || coarse <= entries / coarse) /* even a dense level would be no larger */
+    if (coarse <= entries / coarse) /* even a dense level would be no larger */
         return WEFT_OK;
     int64_t spacing = wf_min(a->rows / LEAST_SAMPLES + 1, MOST_SPACING);
     int64_t samples = wf_ceil_div(a->rows, spacing);
@@ -91,7 +90,7 @@ static weft_status smooth(const wf_amg *amg, wf_amg_level *level, const wf_amg_m
         WF_TRY(p->part ? WEFT_OK : wf_amg_number_aggregates(amg, level, a, p));
         t.aggregates = p->part->aggregates;
         cols += p->part->cols.ghost_count;
-        WF_TRY(wf_amg_add_ghosts(amg, a, scratch, &t.modes,
+        WF_TRY(wf_amg_add_ghosts(amg, a->part, scratch, &t.modes,
                                  (size_t)amg->mode_count * weft_type_size(amg->type)));
     }
     WF_TRY(p->csr.col ? wf_device_csr_allocate(&p->csr) : find_pattern(t, cols, scratch));
@@ -104,30 +103,49 @@ static weft_status make_prolongator(const wf_amg *amg, wf_amg_level *level, cons
     return wf_scratch_finish(&scratch, smooth(amg, level, a, p, &scratch));
 }
 
-static weft_status make_restriction(const wf_amg *amg, wf_amg_level *level) {
-    if (amg->survey.is_symmetric)
-        return wf_amg_transpose(amg, &level->p, &level->r);
-    WF_TRY(make_prolongator(amg, level, &level->a_transposed, &level->r_transposed));
-    return wf_amg_transpose(amg, &level->r_transposed, &level->r);
-}
-
-static weft_status restrict_mass(const wf_amg *amg, wf_amg_level *level, wf_scratch *scratch) {
-    const wf_device_csr *r = &level->r.csr;
-    const void *mass = level->mass;
-    WF_TRY(wf_amg_add_ghosts(amg, &level->r, scratch, &mass, weft_type_size(amg->type)));
-    WF_TRY(wf_amg_reserve(amg, &level[1].mass, r->rows, weft_type_size(amg->type)));
-    return wf_amg_run(amg, "restrict_mass",
-                      WF_ARGS(weft_arg_i64(r->rows), WF_AMG_CSR(r), weft_arg_pointer(mass),
-                              weft_arg_pointer(level[1].mass)));
-}
-
 static wf_amg_matrix *transpose_of_r(const wf_amg *amg, wf_amg_level *level) {
     return amg->survey.is_symmetric ? &level->p : &level->r_transposed;
 }
 
+/* Over ranks, it has this one's terms of the rows. */
+static weft_status make_restriction(const wf_amg *amg, wf_amg_level *level) {
+    if (!amg->survey.is_symmetric)
+        WF_TRY(make_prolongator(amg, level, &level->a_transposed, &level->r_transposed));
+    return wf_amg_operate(amg, &wf_transpose_operation, &transpose_of_r(amg, level)->csr, NULL,
+                          &level->r);
+}
+
+static weft_status restrict_product(const wf_amg *amg, wf_amg_level *level) {
+    if (!amg->comm)
+        return wf_amg_multiply(amg, &level->r, &level->ap, &level[1].a);
+    WF_TRY(wf_amg_multiply(amg, &level->r, &level->ap, &level->coarse_sum.terms));
+    return wf_amg_add_terms(amg, &level->coarse_sum, &transpose_of_r(amg, level)->part->cols,
+                            &level->ap.part->cols, &level[1].a);
+}
+
+static weft_status sum_masses(const wf_amg *amg, const wf_device_csr *r, const void *from,
+                              void *to) {
+    return wf_amg_run(amg, "restrict_mass",
+                      WF_ARGS(weft_arg_i64(r->rows), WF_AMG_CSR(r), weft_arg_pointer(from),
+                              weft_arg_pointer(to)));
+}
+
+static weft_status restrict_mass(const wf_amg *amg, wf_amg_level *level, wf_scratch *scratch) {
+    const wf_amg_matrix *ones = &level->coarse_sum.ones;
+    size_t real = weft_type_size(amg->type);
+    WF_TRY(wf_amg_reserve(amg, &level[1].mass, level[1].rows.count, real));
+    if (!amg->comm)
+        return sum_masses(amg, &level->r.csr, level->mass, level[1].mass);
+    void *terms = wf_scratch_take(scratch, ones->csr.cols, real);
+    WF_TRY(scratch->status);
+    WF_TRY(sum_masses(amg, &level->r.csr, level->mass, terms));
+    WF_TRY(wf_amg_fill_ghosts(amg, ones->part, terms, real));
+    return sum_masses(amg, &ones->csr, terms, level[1].mass);
+}
+
 void wf_amg_drop_prolongator(const wf_amg *amg, wf_amg_level *level) {
     wf_amg_matrix *p = transpose_of_r(amg, level);
-    if (!p->narrow && !p->part)
+    if (!p->narrow)
         wf_device_csr_free(&p->csr);
 }
 
@@ -143,7 +161,7 @@ weft_status wf_amg_coarsen(const wf_amg *amg, wf_amg_level *level) {
     WF_TRY(make_prolongator(amg, level, &level->a, &level->p));
     WF_TRY(make_restriction(amg, level));
     WF_TRY(wf_amg_multiply(amg, &level->a, &level->p, &level->ap));
-    WF_TRY(wf_amg_multiply(amg, &level->r, &level->ap, &level[1].a));
+    WF_TRY(restrict_product(amg, level));
     wf_scratch scratch = {.stream = wf_amg_stream(amg)};
     return wf_scratch_finish(&scratch, restrict_mass(amg, level, &scratch));
 }
@@ -156,20 +174,29 @@ static weft_status merges_smoother(const wf_amg *amg, const wf_amg_level *level,
     weft_matrix_info g = {WEFT_INIT(weft_matrix_info)};
     WF_TRY(weft_matrix_describe(level->a.narrow, &g));
     int64_t added = level->ap.csr.entries - level->p.csr.entries;
-    WF_TRY(wf_amg_total(amg, &added));
-    *merges = level != amg->levels || level->ap.narrow ||
-              (!level->p.narrow && ENTRY_BYTES * added < g.bytes / 2 + ROW_BYTES * g.rows);
+    int64_t saved = g.bytes / 2 + ROW_BYTES * g.rows - ENTRY_BYTES * added;
+    WF_TRY(wf_amg_total(amg, &saved));
+    *merges = level != amg->levels || level->ap.narrow || (!level->p.narrow && saved > 0);
     return WEFT_OK;
+}
+
+static weft_status narrow_restriction(const wf_amg *amg, wf_amg_level *level, wf_scratch *scratch) {
+    wf_amg_narrowing r = {amg, "narrow_restriction", &level->r, level[1].scale, level->scale, NULL};
+    wf_amg_narrowing ones = {amg, "narrow_ones", .matrix = &level->coarse_sum.ones};
+    WF_TRY(wf_amg_add_ghosts(amg, transpose_of_r(amg, level)->part, scratch, &r.row_scale,
+                             weft_type_size(amg->type)));
+    WF_TRY(wf_amg_narrow(&r));
+    return amg->comm && !ones.matrix->narrow ? wf_amg_narrow(&ones) : WEFT_OK;
 }
 
 weft_status wf_amg_make_transfers(const wf_amg *amg, wf_amg_level *level) {
     const void *fine = level->scale, *coarse = level[1].scale;
-    wf_amg_narrowing r = {amg, "narrow_restriction", &level->r, coarse, fine, NULL};
     wf_amg_narrowing p = {amg, "narrow_prolongation", &level->p, fine, coarse, NULL};
     wf_amg_narrowing gp = {amg,          "narrow_smoothed_prolongation", &level->ap, fine, coarse,
                            &level->p.csr};
     bool merges = false;
     WF_TRY(merges_smoother(amg, level, &merges));
-    WF_TRY(wf_amg_narrow(&r));
+    wf_scratch scratch = {.stream = wf_amg_stream(amg)};
+    WF_TRY(wf_scratch_finish(&scratch, narrow_restriction(amg, level, &scratch)));
     return wf_amg_narrow(merges ? &gp : &p);
 }

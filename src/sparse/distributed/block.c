@@ -4,6 +4,7 @@
 #include <weft/block.h>
 
 #include "sparse/block/product.h"
+#include "sparse/distributed/messages.h"
 #include "sparse/distributed/state.h"
 
 /* ---- Halos ---- */
@@ -19,18 +20,8 @@ void wf_block_halos_free(wf_block_halo *halos) {
 
 static weft_halo *make_halo(const wf_split *split, weft_type type, int columns) {
     weft_space_info cols = wf_space_info(split->parts.cols);
-    const weft_communicator *comm = weft_communicator_of(cols.context);
-    int64_t count = wf_halo_ghost_count(split->parts.halo) * columns;
-    int64_t *indices = comm ? wf_malloc((size_t)count, sizeof *indices) : NULL;
-    if (!indices)
-        return NULL;
-    for (int64_t i = 0; i < count; i++)
-        indices[i] = split->parts.ghosts[i / columns] * columns + i % columns;
-    weft_space *space = comm->make_space(cols.context, cols.length * columns, cols.count * columns);
-    weft_halo *halo = space ? comm->make_halo(space, type, count, indices) : NULL;
-    weft_space_release(space);
-    free(indices);
-    return halo;
+    return wf_ranks_halo(cols.context, cols.length, cols.count, type, columns,
+                         wf_halo_ghost_count(split->parts.halo), split->parts.ghosts);
 }
 
 weft_halo *wf_split_halo_for(weft_matrix *matrix, weft_type type, int columns) {

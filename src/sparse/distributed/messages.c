@@ -90,3 +90,19 @@ weft_status wf_ranks_answer(const weft_communicator *comm, const wf_rank_items *
     wf_rank_items_free(&in);
     return status;
 }
+
+weft_halo *wf_ranks_halo(weft_context *context, int64_t length, int64_t count, weft_type type,
+                         int columns, int64_t ghost_count, const int64_t *ghosts) {
+    const weft_communicator *comm = weft_communicator_of(context);
+    int64_t *indices = comm ? wf_malloc((size_t)(ghost_count * columns), sizeof *indices) : NULL;
+    if (!indices)
+        return NULL;
+    for (int64_t k = 0; k < ghost_count; k++)
+        for (int column = 0; column < columns; column++)
+            indices[k * columns + column] = ghosts[k] * columns + column;
+    weft_space *space = comm->make_space(context, length * columns, count * columns);
+    weft_halo *halo = space ? comm->make_halo(space, type, ghost_count * columns, indices) : NULL;
+    weft_space_release(space);
+    free(indices);
+    return halo;
+}

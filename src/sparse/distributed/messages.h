@@ -28,4 +28,9 @@ weft_status wf_ranks_ask(const weft_communicator *comm, const int64_t *starts,
 weft_status wf_ranks_answer(const weft_communicator *comm, const wf_rank_items *asked,
                             const void *from, size_t size, void *to);
 
+/* A halo for a block whose ranks have `count` of its `length` rows, taken as a plain vector. The
+ * ghosts are rising rows. */
+weft_halo *wf_ranks_halo(weft_context *context, int64_t length, int64_t count, weft_type type,
+                         int columns, int64_t ghost_count, const int64_t *ghosts);
+
 #endif

@@ -9,8 +9,8 @@
 static weft_status read_hooks(weft_communicator *hooks, const weft_communicator *given) {
     WF_TRY(wf_sized_read(hooks, sizeof *hooks, given, "weft_communicator"));
     if (!hooks->combine || !hooks->fail || !hooks->close || !hooks->release || !hooks->start ||
-        !hooks->finish || !hooks->release_route || !hooks->exchange || !hooks->make_space ||
-        !hooks->make_halo)
+        !hooks->finish || !hooks->release_route || !hooks->exchange || !hooks->swap ||
+        !hooks->make_space || !hooks->make_halo)
         return weft_fail(WEFT_INVALID, "the communicator leaves a function NULL");
     if (hooks->rank < 0 || hooks->rank >= hooks->ranks)
         return weft_fail(WEFT_INVALID, "there is no rank %d of %d", hooks->rank, hooks->ranks);

@@ -25,14 +25,9 @@ weft_status wf_amg_lay_out(const wf_amg *amg, int64_t count, wf_amg_layout *layo
 
 void wf_amg_layout_free(wf_amg_layout *layout) {
     free(layout->starts);
-    weft_space_release(layout->space);
 }
 
 /* ---- Arrays of the host ---- */
-
-static weft_status exchange(const wf_amg *amg, wf_rank_items out, size_t size, wf_rank_items *in) {
-    return amg->comm->exchange(amg->comm->state, out, size, in);
-}
 
 weft_status wf_amg_share(const wf_amg *amg, const wf_amg_layout *rows, double *all, int64_t width) {
     if (!amg->comm)
@@ -46,7 +41,7 @@ weft_status wf_amg_share(const wf_amg *amg, const wf_amg_layout *rows, double *a
                (size_t)count * size);
         out.starts[rank + 1] = out.starts[rank] + count;
     }
-    weft_status status = exchange(amg, out, size, &in);
+    weft_status status = amg->comm->exchange(amg->comm->state, out, size, &in);
     if (status == WEFT_OK)
         memcpy(all, in.items, (size_t)in.starts[amg->comm->ranks] * size);
     wf_rank_items_free(&in);
@@ -78,26 +73,25 @@ void *wf_amg_download(const wf_amg *amg, const void *device, int64_t count, size
     return NULL;
 }
 
-weft_status wf_amg_route_from(const wf_amg *amg, wf_rank_items *places, wf_amg_route *route) {
-    route->starts = places->starts;
-    places->starts = NULL;
-    return wf_amg_upload(amg, &route->places, places->items, route->starts[amg->comm->ranks],
-                         sizeof *route->places);
-}
-
 weft_status wf_amg_route_to(const wf_amg *amg, const wf_amg_layout *layout, const int64_t *indices,
                             int64_t count, wf_amg_route *route) {
+    if (!(route->arrivals = wf_ranks_runs(amg->comm, layout->starts, indices, count)))
+        return WEFT_NO_MEMORY;
     wf_rank_items asked;
     weft_status status = wf_ranks_ask(amg->comm, layout->starts, indices, count, &asked);
+    route->starts = asked.starts;
     if (status == WEFT_OK)
-        status = wf_amg_route_from(amg, &asked, route);
-    wf_rank_items_free(&asked);
+        status = wf_amg_upload(amg, &route->places, asked.items, route->starts[amg->comm->ranks],
+                               sizeof *route->places);
+    free(asked.items);
     return status;
 }
 
 void wf_amg_route_free(const wf_amg *amg, wf_amg_route *route) {
     free(route->starts);
+    free(route->arrivals);
     wf_amg_free(amg, &route->places);
+    *route = (wf_amg_route){0};
 }
 
 void *wf_amg_pick(const wf_amg *amg, const wf_amg_route *route, const void *from, size_t size) {
@@ -113,25 +107,34 @@ void *wf_amg_pick(const wf_amg *amg, const wf_amg_route *route, const void *from
     return host;
 }
 
-weft_status wf_amg_send(const wf_amg *amg, const wf_amg_route *route, void *items, size_t size,
-                        wf_rank_items *in) {
-    *in = (wf_rank_items){0};
+static weft_status swap(const wf_amg *amg, const wf_amg_route *route, void *items, size_t size,
+                        void *in) {
     if (!items)
         return wf_fail_null("the message");
-    wf_rank_items out = {items, wf_ranks_new_starts(amg->comm)};
-    if (out.starts)
-        memcpy(out.starts, route->starts, ((size_t)amg->comm->ranks + 1) * sizeof *out.starts);
-    return exchange(amg, out, size, in);
+    return amg->comm->swap(amg->comm->state, items, route->starts, size, in, route->arrivals);
+}
+
+void *wf_amg_send(const wf_amg *amg, const wf_amg_route *route, void *items, size_t size) {
+    void *in = wf_malloc((size_t)route->arrivals[amg->comm->ranks], size);
+    if (in && swap(amg, route, items, size, in) == WEFT_OK)
+        return in;
+    free(in ? in : items);
+    return NULL;
+}
+
+weft_status wf_amg_send_to(const wf_amg *amg, const wf_amg_route *route, void *items, size_t size,
+                           void *to) {
+    void *in = wf_amg_send(amg, route, items, size);
+    weft_status status =
+        in ? wf_amg_upload_to(amg, to, in, (size_t)route->arrivals[amg->comm->ranks] * size)
+           : weft_error_status();
+    free(in);
+    return status;
 }
 
 weft_status wf_amg_carry(const wf_amg *amg, const wf_amg_route *route, const void *from,
                          size_t size, void *to) {
-    wf_rank_items in;
-    weft_status status = wf_amg_send(amg, route, wf_amg_pick(amg, route, from, size), size, &in);
-    if (status == WEFT_OK && in.starts)
-        status = wf_amg_upload_to(amg, to, in.items, (size_t)in.starts[amg->comm->ranks] * size);
-    wf_rank_items_free(&in);
-    return status;
+    return wf_amg_send_to(amg, route, wf_amg_pick(amg, route, from, size), size, to);
 }
 
 weft_status wf_amg_fetch_run(const wf_amg *amg, const wf_amg_layout *layout, int64_t first,

@@ -1,6 +1,10 @@
 /* Multigrid over ranks. A rank holds its rows of each matrix as one CSR matrix, whose columns are
- * its own and then its ghosts, so the kernels and the sparse products of one process serve it too.
- * The host handles only row starts, and the entries that cross between ranks.
+ * its own and then its ghosts. So the kernels, the sparse products and the cycle's matrices of one
+ * process serve it too. The host handles only what crosses between ranks.
+ *
+ * Fine rows stay where they are. A rank transposes just its own rows of P, and so gets *terms* of
+ * the coarse rows that those name, whoever owns them: in the Galerkin product, and in each
+ * restriction. A distributed matrix of ones then adds each row's terms up at its owner.
  *
  * All that takes a wf_amg and can fail is collective, unless it says otherwise. */
 #ifndef WEFT_PRECOND_AMG_RANKS_RANKS_H
@@ -15,7 +19,7 @@
 weft_status wf_amg_sum(const wf_amg *amg, double *numbers, int count);
 weft_status wf_amg_total(const wf_amg *amg, int64_t *number);
 
-/* From each rank's count, with no space. Free it also after a failure. */
+/* From each rank's count. Free it also after a failure. */
 weft_status wf_amg_lay_out(const wf_amg *amg, int64_t count, wf_amg_layout *layout);
 void wf_amg_layout_free(wf_amg_layout *layout);
 
@@ -28,14 +32,13 @@ weft_status wf_amg_upload(const wf_amg *amg, void *slot, const void *host, int64
 weft_status wf_amg_upload_to(const wf_amg *amg, void *device, const void *host, size_t bytes);
 void *wf_amg_download(const wf_amg *amg, const void *device, int64_t count, size_t size);
 
-/* The elements of a device array that go to each rank. */
+/* The elements of a device array that go to each rank, and how many come from each. */
 typedef struct wf_amg_route {
-    int64_t *starts; /* for each rank, in `places` */
-    int64_t *places; /* on the device */
+    int64_t *starts, *arrivals; /* a start for each rank, and then the count of all */
+    int64_t *places;            /* on the device */
 } wf_amg_route;
 
-/* The first is not collective, and takes the starts over. Free the route also after a failure. */
-weft_status wf_amg_route_from(const wf_amg *amg, wf_rank_items *places, wf_amg_route *route);
+/* By which this rank gets the elements with these rising indices. Free it also after a failure. */
 weft_status wf_amg_route_to(const wf_amg *amg, const wf_amg_layout *layout, const int64_t *indices,
                             int64_t count, wf_amg_route *route);
 void wf_amg_route_free(const wf_amg *amg, wf_amg_route *route);
@@ -43,11 +46,13 @@ void wf_amg_route_free(const wf_amg *amg, wf_amg_route *route);
 /* Not collective. The route's elements of `from`, on the host. Free them. */
 void *wf_amg_pick(const wf_amg *amg, const wf_amg_route *route, const void *from, size_t size);
 
-/* Sends such items, and frees them. NULL is a failure. Free `in` in any case. */
-weft_status wf_amg_send(const wf_amg *amg, const wf_amg_route *route, void *items, size_t size,
-                        wf_rank_items *in);
+/* Sends such items and frees them, where NULL is a failure. The first gives those that arrive, to
+ * be freed, and the second leaves them on the device. */
+void *wf_amg_send(const wf_amg *amg, const wf_amg_route *route, void *items, size_t size);
+weft_status wf_amg_send_to(const wf_amg *amg, const wf_amg_route *route, void *items, size_t size,
+                           void *to);
 
-/* Both, and what arrives goes to the device. */
+/* Both, from the device to the device. */
 weft_status wf_amg_carry(const wf_amg *amg, const wf_amg_route *route, const void *from,
                          size_t size, void *to);
 
@@ -57,88 +62,129 @@ weft_status wf_amg_fetch_run(const wf_amg *amg, const wf_amg_layout *layout, int
 
 /* ---- part.c ---- */
 
-/* A rank's own indices, from 0, and then its ghosts. */
-typedef struct wf_amg_numbering {
-    const wf_amg_layout *layout;
-    int64_t ghost_count;
-    int64_t *ghosts; /* rising */
-} wf_amg_numbering;
-
 static inline int64_t wf_amg_global(const wf_amg_numbering *numbering, int64_t local) {
     const wf_amg_layout *own = numbering->layout;
     return local < own->count ? own->first + local : numbering->ghosts[local - own->count];
 }
 
-int32_t wf_amg_local(const wf_amg_numbering *numbering, int64_t global);
+static inline int64_t wf_amg_extent(const wf_amg_numbering *numbering) {
+    return numbering->layout->count + numbering->ghost_count;
+}
 
-/* The same for many indices, `stride` apart. */
-void wf_amg_localise(const wf_amg_numbering *numbering, const int64_t *global, int64_t stride,
-                     int64_t count, int32_t *local);
+/* The reverse, for many indices. A negative one gives -1. */
+void wf_amg_localise(const wf_amg_numbering *numbering, const int64_t *global, int64_t count,
+                     int32_t *local);
+
+/* Not collective. Its ghosts are those of `indices` that other ranks own. They may repeat, have any
+ * order, and be negative for none. Free the ghosts also after a failure. */
+weft_status wf_amg_number(const wf_amg_layout *layout, const int64_t *indices, int64_t count,
+                          wf_amg_numbering *numbering);
+
+/* Not collective. Fails where 32 bits cannot count them. */
+weft_status wf_amg_check_extent(const wf_amg_numbering *numbering);
 
 /* What a matrix has beyond its arrays, as one rank's part of a distributed one. */
 typedef struct wf_amg_part {
-    const wf_amg_layout *rows;
     wf_amg_numbering cols;
+    wf_amg_layout own_layout; /* of the columns, where no level has that */
     wf_amg_route ghost_route; /* made at its first use */
 
-    /* Of a transpose, the transpose of the operand's part. Of a product, its right factor with the
-     * rows that other ranks have sent. */
-    wf_amg_matrix local;
-    int64_t own_entries; /* of a transpose: those in the own rows of `local` */
-    int32_t *map;        /* of a product: from the factor's columns to its own, on the device */
-
+    /* The plan of a product: its right factor with the rows that other ranks send, and the way
+     * that their values take. */
+    wf_device_csr factor;
     wf_amg_route entry_route;
-    wf_device_csr received;
-    int64_t *order; /* for each entry of `received`, its place among those that arrive */
 
     int32_t *aggregates; /* of a prolongator: for each column of A, numbered as its own columns */
 
-    int64_t *diag_start; /* these two are borrowed from the cycle's copy */
-    weft_matrix *offdiag;
+    struct wf_amg_operand *operands; /* of the cycle's copy; NULL where no rank has a ghost */
 } wf_amg_part;
 
-/* Not collective. Gives the matrix a part, whose ghosts are those of `indices` that other ranks
- * own. They may repeat, and have any order, which is lost. */
-weft_status wf_amg_part_start(const wf_amg *amg, wf_amg_matrix *matrix, const wf_amg_layout *rows,
-                              const wf_amg_layout *cols, int64_t *indices, int64_t count);
-void wf_amg_part_drop_values(const wf_amg *amg, wf_amg_matrix *matrix);
+/* Not collective. Gives the matrix a part, if it has none. NULL after a failure. */
+wf_amg_part *wf_amg_part_of(wf_amg_matrix *matrix);
+
+void wf_amg_part_drop_plan(const wf_amg *amg, wf_amg_part *part);
 void wf_amg_part_free(const wf_amg *amg, wf_amg_part *part);
 
-/* Replaces an array that has an element for each own column by a copy that has the ghosts' too. It
- * does nothing in one process, or for NULL. */
-weft_status wf_amg_add_ghosts(const wf_amg *amg, const wf_amg_matrix *matrix, wf_scratch *scratch,
+/* Borrowed; NULL after a failure. */
+const wf_amg_route *wf_amg_ghost_route(const wf_amg *amg, wf_amg_part *part);
+
+/* These do nothing with no part, or for NULL. The first fills the ghosts' elements in an array that
+ * has one for each column. The second replaces an array that has only the own by such a copy. */
+weft_status wf_amg_fill_ghosts(const wf_amg *amg, wf_amg_part *part, void *array, size_t size);
+weft_status wf_amg_add_ghosts(const wf_amg *amg, wf_amg_part *part, wf_scratch *scratch,
                               const void **array, size_t size);
+
+/* ---- factor.c ---- */
+
+/* Gives the product its part, with the factor: a row of b for each column of a, though only the
+ * first `named` of its own have entries. */
+weft_status wf_amg_fetch_factor(const wf_amg *amg, wf_amg_part *a, int64_t named,
+                                const wf_device_csr *b, const wf_amg_numbering *b_cols,
+                                wf_amg_matrix *product);
 
 /* ---- algebra.c ---- */
 
-weft_status wf_amg_transpose_parts(const wf_amg *amg, const wf_amg_matrix *a,
-                                   wf_amg_matrix *result);
+/* Adds up sum->terms, whose rows and columns have these numberings. */
+weft_status wf_amg_add_terms(const wf_amg *amg, wf_amg_summation *sum, const wf_amg_numbering *rows,
+                             const wf_amg_numbering *cols, wf_amg_matrix *result);
 
-/* Of a transpose, the entries in the rank's own columns. Borrowed. */
-wf_device_csr wf_amg_own_columns(const wf_amg_matrix *transposed);
+/* a + b. In one process too. */
+weft_status wf_amg_add(const wf_amg *amg, const wf_amg_matrix *a, const wf_amg_matrix *b,
+                       wf_amg_matrix *result);
 
-/* Fills product->part->local, with a row of b for each column of a. */
-weft_status wf_amg_fetch_factor(const wf_amg *amg, const wf_amg_matrix *a, const wf_amg_matrix *b,
-                                wf_amg_matrix *product);
-
-/* Not collective. Each row of `result` is that of `first`, if it has one, and then
- * that of `second`, with `shift` added to its columns. */
-weft_status wf_amg_join_rows(const wf_amg *amg, const wf_device_csr *first,
-                             const wf_device_csr *second, int64_t shift, wf_device_csr *result);
-
-/* ---- blocks.c ---- */
-
-/* Makes or rewrites the first level's A, from the two blocks of the user's matrix. */
+/* Not collective. Makes or rewrites the first level's A, from the user's matrix's two blocks. */
 weft_status wf_amg_join_blocks(const wf_amg *amg, const wf_device_csr *diag, wf_amg_level *level);
 
-/* Makes or rewrites the cycle's copy, from the matrix's pattern with these values. */
-weft_status wf_amg_split_blocks(const wf_amg *amg, wf_amg_matrix *matrix,
-                                const wf_device_csr *whole);
+/* ---- operand.c; hierarchy.h has wf_amg_with_ghosts ---- */
+
+/* For a matrix that has just got its copy for the cycle, which multiplies vectors of this type. */
+weft_status wf_amg_start_operands(const wf_amg *amg, wf_amg_part *part, weft_type type);
+void wf_amg_operands_free(struct wf_amg_operand *operands);
+
+/* ---- labels.c: aggregates that cross ranks. A label is as in aggregate.kernel. ---- */
+
+/* An aggregate whose root another rank has is labelled as if one of its ghosts here was that. */
+typedef struct wf_amg_labels {
+    wf_amg_part *part;   /* of the graph */
+    uint32_t *of_ghosts; /* so far */
+    int64_t *roots;      /* for which each ghost stands, counted over all ranks */
+    int32_t *slots;      /* a hash table of the ghosts that label an aggregate, by their roots */
+    int slot_bits;
+} wf_amg_labels;
+
+/* Gives the ghosts their owners' labels. A label that a vertex has got never changes. */
+weft_status wf_amg_share_labels(const wf_amg *amg, wf_amg_labels *state, uint32_t *labels);
+
+/* From the `numbers` of the own roots, fills level->known, and the numbers of the ghosts. */
+weft_status wf_amg_number_labels(const wf_amg *amg, const wf_amg_labels *state, int32_t *numbers,
+                                 wf_amg_level *level);
+void wf_amg_labels_free(wf_amg_labels *state);
+
+/* Gives the graph of the level's nodes its part. For each ghost of A, `places` has its node's
+ * number among the graph's ghosts times the block size, plus its component. `rows` has the column
+ * at each place, or -1. */
+weft_status wf_amg_number_nodes(const wf_amg *amg, const wf_amg_level *level, wf_scratch *scratch,
+                                wf_amg_matrix *graph, int32_t **places, int32_t **rows);
+
+/* ---- guests.c: rows in aggregates that other ranks have found. All serve one process too. ---- */
+
+/* A rank's own rows, and then those of others in its aggregates. */
+typedef struct wf_amg_members {
+    int64_t count;
+    int32_t *aggregates;
+    void *modes;
+    wf_amg_route route;
+} wf_amg_members;
+
+/* Free the route also after a failure. */
+weft_status wf_amg_invite_guests(const wf_amg *amg, const wf_amg_level *level, wf_scratch *scratch,
+                                 wf_amg_members *members);
+
+/* Gives each row of the level the modes that it has as a member. */
+weft_status wf_amg_return_guests(const wf_amg *amg, const wf_amg_level *level, wf_scratch *scratch,
+                                 const wf_amg_members *members);
 
 /* ---- gather.c. All but the last also serve one process. ---- */
-
-/* Whether the next level could be on half of this one's ranks, however large it is. */
-bool wf_amg_may_gather(const wf_amg *amg, const wf_amg_level *level);
 
 /* Shares the next level's rows out, from the aggregates that each rank has found. */
 weft_status wf_amg_lay_out_next(const wf_amg *amg, wf_amg_level *level);
