@@ -154,6 +154,30 @@ static void products_hold_at_the_limits_of_each_way_to_do_a_row(void **state) {
     check_product(WEFT_F64, left, operand_of(WEFT_F64, b));
 }
 
+/* Row i has `width` columns of its own, and the first `shared`. */
+static weft_csr *stairs(int64_t rows, int64_t width, int64_t shared, int64_t step) {
+    weft_csr *csr = random_csr(rows, width + shared, full, &seed);
+    csr->cols = (rows * width + shared) * step;
+    for (int64_t e = 0; e < csr->entries; e++)
+        csr->col[e] = (int32_t)(step * (csr->col[e] +
+                                        (csr->col[e] < shared ? 0 : e / (width + shared) * width)));
+    return csr;
+}
+
+/* On a GPU: rows whose slices do not fit local memory, from long rows of B and from short ones; a
+ * heavy row with few columns; and more long rows than have a bitmap at once. */
+static void products_hold_for_very_long_rows(void **state) {
+    (void)state;
+    static const int64_t cases[][5] = {
+        {1, 3, 44000, 500, 1}, {1, 1400, 94, 3, 2}, {2, 1100, 0, 3, 1}, {3, 2, 1100, 1, 200000}};
+    seed = 12;
+    for (size_t i = 0; i < WF_COUNT(cases) - !test_device_is("cuda"); i++) {
+        const int64_t *c = cases[i];
+        operand a = random_operand(type_for(i), c[0], c[1], full);
+        check_product(type_for(i), a, operand_of(type_for(i), stairs(c[1], c[2], c[3], c[4])));
+    }
+}
+
 /* Row i has the columns from i on, `width` of them or at times one less. */
 static weft_csr *band(int64_t rows, int64_t width) {
     weft_csr *csr = random_csr(rows, width, full, &seed);
@@ -360,6 +384,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(products_keep_entries_whose_terms_are_zeros),
         cmocka_unit_test(squares_of_generated_matrices_match_a_plain_loop),
         cmocka_unit_test(products_hold_at_the_limits_of_each_way_to_do_a_row),
+        cmocka_unit_test(products_hold_for_very_long_rows),
         cmocka_unit_test(products_hold_for_teams_of_every_width),
         cmocka_unit_test(products_hold_with_positions_of_64_bits),
         cmocka_unit_test(a_product_does_without_what_only_saves_time),

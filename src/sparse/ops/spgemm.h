@@ -20,8 +20,8 @@ typedef struct wf_simd_schedule {
 typedef struct wf_simt_schedule {
     int32_t lanes;             /* of a team */
     int32_t longest, capacity; /* the most entries that a team takes in a row of A, and of C */
-    int32_t *left_rows;        /* those that the teams leave */
-    uint32_t left_count, long_count;
+    int32_t *slices;           /* of the rows that the teams leave: a row and a number for each */
+    uint32_t slice_count;
     uint32_t *map; /* of terms to their places; may be NULL */
 } wf_simt_schedule;
 

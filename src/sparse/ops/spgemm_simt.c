@@ -1,11 +1,12 @@
-/* A product on SIMT. A row is done in one of three ways, by its lengths in A and C:
+/* A product on SIMT. A row's columns are found in one of three ways, by its lengths in A and C:
  *
  * - Teams of a few lanes take neighbouring rows, in local memory. A sample of the rows sizes them.
  * - A row that they leave has a whole group as its team.
- * - A long row, which is too much for local memory, has a group that works in device memory.
+ * - A long row, which is too much for local memory, has groups that mark a bitmap in device memory.
  *
  * The teams hash each row once: they leave its sorted columns in a draft of fixed width, which is
- * copied when all rows are counted. The other rows are counted first, and then done again. */
+ * copied when all rows are counted. They also find its values. The rows that they leave get theirs
+ * in slices, one to a group. */
 #include "sparse/ops/spgemm.h"
 
 /* As in the kernels. A team has room for so many columns a lane when it hashes, and sums when it
@@ -16,7 +17,9 @@ enum {
     MOST_COLUMNS = 2048,
     COLUMNS_A_LANE = MOST_COLUMNS / WF_FIXED_LANES,
     SUMS_A_LANE = 9,
-    PLACES_A_WORD = 4, /* of the map */
+    MOST_SLICES = 64,
+    ENTRIES_A_SLICE = 512, /* of A */
+    PLACES_A_WORD = 4,     /* of the map */
     MAPPED_COLUMNS = 256
 };
 
@@ -26,7 +29,7 @@ enum {
     COLUMNS_A_READER = 16,  /* of a row of B, for each lane that hashes it */
     GROUP_ACROSS = 8,       /* lanes to a row of B, where a group hashes one row */
     GROUPS_A_MULTIPROCESSOR = 8,
-    BITMAP_WORDS = 32 << 20 /* for all groups together */
+    BITMAP_WORDS = 32 << 20 /* for all rows that are marked at once */
 };
 
 /* Which rows a launch does, and with what teams: PRODUCT in spgemm_simt.kernel. */
@@ -44,8 +47,13 @@ static teams for_all_rows(const wf_product *p, const wf_simt_schedule *plan, int
     return (teams){p->c->rows, NULL, lanes, plan->longest, plan->capacity};
 }
 
-static teams for_left_rows(const wf_simt_schedule *plan) {
-    return (teams){plan->left_count, plan->left_rows, WF_FIXED_LANES, INT32_MAX, MOST_COLUMNS};
+typedef struct row_list {
+    int32_t *rows;
+    uint32_t count;
+} row_list;
+
+static teams a_group_for_each(row_list list) {
+    return (teams){list.count, list.rows, WF_FIXED_LANES, INT32_MAX, MOST_COLUMNS};
 }
 
 static int32_t band_of(int32_t lanes) {
@@ -76,6 +84,7 @@ typedef struct hashing {
     wf_simt_schedule *plan;
     bool is_bounded; /* check_least_size has run */
     int32_t lanes, across;
+    row_list left, long_rows; /* those that the teams leave, and those of them that groups do */
     int32_t *lengths, *drafts, *left_rows;
     uint32_t *left_count, *bitmaps;
     int64_t stride;
@@ -231,17 +240,35 @@ static weft_status hash_in_teams(const hashing *h) {
 
 static weft_status hash_left_rows(hashing h) {
     h.across = (int32_t)wf_max(h.across, GROUP_ACROSS);
-    h.drafts = h.left_rows = NULL;
-    return run(&h, "hash_columns", h.plan->left_count, for_left_rows(h.plan));
+    h.drafts = NULL;
+    h.left_rows = h.long_rows.rows;
+    return run(&h, "hash_columns", h.left.count, a_group_for_each(h.left));
 }
 
-static int64_t marking_groups(const hashing *h) {
-    int64_t busy = wf_min(h->plan->left_count, resident_groups(h->product));
-    return h->plan->long_count ? wf_max(wf_min(busy, BITMAP_WORDS / h->stride), 1) : 0;
+static int64_t marked_at_once(const hashing *h) {
+    return wf_min(h->long_rows.count, wf_max(BITMAP_WORDS / h->stride, 1));
 }
 
-static weft_status mark_long_rows(const hashing *h) {
-    return run(h, "mark_columns", marking_groups(h), for_left_rows(h->plan));
+static weft_status mark_rows(const hashing *h, teams t) {
+    enum { WAVES = 64 }; /* most of the groups end at once */
+    int64_t parts =
+        wf_min(wf_ceil_div(WAVES * resident_groups(h->product), t.count), 2 * MOST_SLICES);
+    WF_TRY(wf_memset(h->product->stream, h->bitmaps, 0,
+                     (size_t)(t.count * h->stride) * sizeof *h->bitmaps));
+    return run(h, "mark_columns", t.count * parts, t);
+}
+
+/* If all rows have a bitmap at once, the marks that were counted are still there to be written. */
+static weft_status find_long_rows(const hashing *h) {
+    row_list all = h->long_rows;
+    for (int64_t first = 0; first < all.count; first += marked_at_once(h)) {
+        teams t = a_group_for_each(
+            (row_list){all.rows + first, (uint32_t)wf_min(marked_at_once(h), all.count - first)});
+        if (!h->product->c->col || t.count < all.count)
+            WF_TRY(mark_rows(h, t));
+        WF_TRY(run(h, "read_marks", t.count, t));
+    }
+    return WEFT_OK;
 }
 
 static weft_status count_long_rows(hashing *h, wf_scratch *scratch, int64_t *entries) {
@@ -252,25 +279,42 @@ static weft_status count_long_rows(hashing *h, wf_scratch *scratch, int64_t *ent
         WF_TRY(check_least_size(h));
     }
     h->stride = 33 * wf_ceil_div(c->cols, 1024); /* a word over each 32 */
-    int64_t words = marking_groups(h) * h->stride;
-    h->bitmaps = wf_scratch_take(scratch, words, sizeof *h->bitmaps);
+    h->bitmaps = wf_scratch_take(scratch, marked_at_once(h) * h->stride, sizeof *h->bitmaps);
     WF_TRY(scratch->status);
-    WF_TRY(wf_memset(scratch->stream, h->bitmaps, 0, (size_t)words * sizeof *h->bitmaps));
-    WF_TRY(mark_long_rows(h));
-    return add_up(h, entries, &h->plan->long_count);
+    WF_TRY(find_long_rows(h));
+    return add_up(h, entries, &h->long_rows.count);
 }
 
 static weft_status count_columns(hashing *h, wf_scratch *scratch, int64_t *entries) {
-    wf_simt_schedule *plan = h->plan;
     WF_TRY(wf_memset(scratch->stream, h->left_count, 0, sizeof *h->left_count));
     WF_TRY(hash_in_teams(h));
-    WF_TRY(add_up(h, entries, &plan->left_count));
-    if (plan->left_count == 0)
+    WF_TRY(add_up(h, entries, &h->left.count));
+    if (h->left.count == 0)
         return WEFT_OK;
+    h->long_rows.rows = wf_scratch_take(scratch, h->left.count, sizeof *h->long_rows.rows);
+    WF_TRY(scratch->status);
     WF_TRY(wf_memset(scratch->stream, h->left_count, 0, sizeof *h->left_count));
     WF_TRY(hash_left_rows(*h));
-    WF_TRY(add_up(h, entries, &plan->long_count));
-    return plan->long_count ? count_long_rows(h, scratch, entries) : WEFT_OK;
+    WF_TRY(add_up(h, entries, &h->long_rows.count));
+    return h->long_rows.count ? count_long_rows(h, scratch, entries) : WEFT_OK;
+}
+
+/* Those of heavy rows come first, since they take longest. */
+static weft_status list_slices(const hashing *h, wf_symbolic *kept, int64_t entries) {
+    const wf_product *p = h->product;
+    wf_simt_schedule *plan = h->plan;
+    int64_t most = h->left.count + entries / MOST_COLUMNS + p->a->entries / ENTRIES_A_SLICE;
+    plan->slices = wf_symbolic_keep(kept, wf_min(most, (int64_t)MOST_SLICES * h->left.count),
+                                    2 * sizeof *plan->slices);
+    if (!plan->slices)
+        return weft_error_status();
+    WF_TRY(wf_memset(p->stream, h->left_count, 0, sizeof *h->left_count));
+    for (int takes_heavy = 1; takes_heavy >= 0; takes_heavy--)
+        WF_TRY(wf_run_each(p->stream, symbolic_module(p), "list_slices",
+                           WF_ARGS(TEAM_ARGS(p, a_group_for_each(h->left)),
+                                   weft_arg_pointer(plan->slices), weft_arg_pointer(h->left_count),
+                                   weft_arg_i32(takes_heavy))));
+    return wf_fetch(p->stream, &plan->slice_count, h->left_count, sizeof plan->slice_count);
 }
 
 static weft_status write_columns(const hashing *h) {
@@ -283,16 +327,14 @@ static weft_status write_columns(const hashing *h) {
         WF_TRY(hash_in_teams(h));
     }
     WF_TRY(hash_left_rows(*h));
-    return mark_long_rows(h);
+    return find_long_rows(h);
 }
 
 weft_status wf_simt_pattern(const wf_product *p, wf_simt_schedule *plan, wf_symbolic *kept,
                             wf_scratch *scratch, wf_device_csr *c) {
     hashing h = {p, .plan = plan};
     WF_TRY(sample_rows(&h, scratch));
-    h.left_rows = plan->left_rows = wf_symbolic_keep(kept, c->rows, sizeof *h.left_rows);
-    if (!h.left_rows)
-        return weft_error_status();
+    h.left_rows = h.left.rows = wf_scratch_take(scratch, c->rows, sizeof *h.left_rows);
     h.lengths = wf_scratch_take(scratch, c->rows, sizeof *h.lengths);
     h.left_count = wf_scratch_take(scratch, 1, sizeof *h.left_count);
     WF_TRY(scratch->status);
@@ -300,6 +342,7 @@ weft_status wf_simt_pattern(const wf_product *p, wf_simt_schedule *plan, wf_symb
     int64_t entries = 0;
     WF_TRY(count_columns(&h, scratch, &entries));
     WF_TRY(wf_allocate_beside_drafts(c, entries, scratch, &h.drafts));
+    WF_TRY(h.left.count ? list_slices(&h, kept, entries) : WEFT_OK);
     return write_columns(&h);
 }
 
@@ -330,22 +373,12 @@ static weft_status multiply(const wf_product *p, const char *kernel, int64_t gro
         WF_ARGS(TEAM_ARGS(p, t), inverse, weft_arg_pointer(map), WF_VALUE_ARGS(p)));
 }
 
-static weft_status multiply_long_rows(const wf_product *p, const wf_simt_schedule *plan) {
-    enum { MOST_SLICES = 64, WAVES = 128 }; /* most of the groups end at once */
-    teams left = for_left_rows(plan);
-    left.longest =
-        (int32_t)wf_min(wf_ceil_div(WAVES * resident_groups(p), left.count), MOST_SLICES);
-    return multiply(p, "multiply_long_rows", left.count * left.longest, left, NULL);
-}
-
 weft_status wf_simt_values(const wf_product *p, const wf_simt_schedule *plan) {
     if (p->c->entries == 0) /* else B has a first entry, which idle lanes read */
         return WEFT_OK;
-    if (plan->long_count > 0)
-        WF_TRY(multiply_long_rows(p, plan));
-    teams left = for_left_rows(plan), all = for_all_rows(p, plan, plan->lanes);
-    if (plan->left_count > plan->long_count)
-        WF_TRY(multiply(p, "multiply_in_teams", groups_for(left), left, NULL));
+    teams left = a_group_for_each((row_list){plan->slices, plan->slice_count});
+    teams all = for_all_rows(p, plan, plan->lanes);
+    WF_TRY(multiply(p, "multiply_slices", left.count, left, NULL));
     return multiply(p, plan->map ? "multiply_by_map" : "multiply_in_teams", groups_for(all), all,
                     plan->map);
 }
