@@ -178,6 +178,22 @@ static void products_hold_for_very_long_rows(void **state) {
     }
 }
 
+/* A CPU does rows of up to 80 terms in registers, unless they reach B's last row. The longer
+ * results overflow their drafts. */
+static void products_hold_for_rows_of_few_terms(void **state) {
+    (void)state;
+    static const int64_t cases[][3] = {{8, 10, 0}, {9, 9, 0},  {8, 1, 9}, {16, 0, 5},
+                                       {5, 5, 0},  {3, 11, 0}, {2, 3, 1}};
+    seed = 13;
+    for (size_t i = 0; i < WF_COUNT(cases); i++) {
+        const int64_t *c = cases[i];
+        weft_csr *a = random_csr(300, c[0], full, &seed);
+        a->cols++;
+        check_product(type_for(i), operand_of(type_for(i), a),
+                      operand_of(type_for(i), stairs(a->cols, c[1], c[2], 64)));
+    }
+}
+
 /* Row i has the columns from i on, `width` of them or at times one less. */
 static weft_csr *band(int64_t rows, int64_t width) {
     weft_csr *csr = random_csr(rows, width, full, &seed);
@@ -385,6 +401,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(squares_of_generated_matrices_match_a_plain_loop),
         cmocka_unit_test(products_hold_at_the_limits_of_each_way_to_do_a_row),
         cmocka_unit_test(products_hold_for_very_long_rows),
+        cmocka_unit_test(products_hold_for_rows_of_few_terms),
         cmocka_unit_test(products_hold_for_teams_of_every_width),
         cmocka_unit_test(products_hold_with_positions_of_64_bits),
         cmocka_unit_test(a_product_does_without_what_only_saves_time),
