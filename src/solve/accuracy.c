@@ -43,6 +43,9 @@ static const double NULL_IMAGE = 8;
 
 static const double MOST_ROWS = 0.6; /* rounded digits make half of the sums negative */
 
+/* In diffusion, a row's sum over its scale lies between 0 and 1, or at most this far outside. */
+static const double ODD_SUM = 0.1;
+
 /* For a draw that misses the worst direction. */
 static const double NOISE_MARGIN = 8;
 
@@ -67,8 +70,8 @@ static double doubt_of(const weft_solver *solver) {
     return fmin(fmax(solver->traits.spread / usual, 1), MOST_DOUBT);
 }
 
-/* Coarse levels hold a part that is weakly held, so only a shift hides from them. Auto does not
- * lean on that, since it may yet take another choice. */
+/* Coarse levels hold a part that is weakly held, in diffusion or by the hints, so only a shift
+ * hides from them there. Auto does not lean on that, since it may yet take another choice. */
 static bool leans_on_coarse_levels(const weft_solver *solver) {
     return !solver->choice.is_open &&
            (solver->precond == WEFT_PRECOND_AMG || solver->precond == WEFT_PRECOND_SCHUR);
@@ -80,7 +83,8 @@ static bool may_prove_gain(const wf_run *run) {
     const weft_solver *solver = run->solver;
     return wf_seeks_error(solver) && solver->matrix && !wf_has_users_preconditioner(solver) &&
            !solver->traits.is_singular && solver->precond != WF_PRECOND_FACTORS &&
-           (solver->traits.is_shifted || !leans_on_coarse_levels(solver));
+           (solver->traits.is_shifted || !leans_on_coarse_levels(solver) ||
+            (solver->traits.has_odd_sums && !solver->hinted));
 }
 
 static double change_of_values(const weft_solver *solver) {
@@ -119,21 +123,29 @@ bool wf_is_only_proving(const wf_run *run) {
     return proves_with_b(run) && wf_error_seems_small(run);
 }
 
+/* A shift may lie near any eigenvalue, and only the lowest has a vector of one sign. */
+static bool may_resonate(const wf_run *run) {
+    return run->solver->traits.is_shifted && run->result.method != WEFT_METHOD_CG;
+}
+
 /* Incomplete factors hold a small block exactly, so their gain for noise has shown it. */
 weft_status wf_prove_with_noise(wf_run *run, bool *has_found_more) {
-    const weft_solver *solver = run->solver;
-    bool is_brief = proves_with_b(run);
+    weft_solver *solver = run->solver;
+    bool is_brief =
+        proves_with_b(run) || (leans_on_coarse_levels(solver) && !solver->traits.is_shifted);
     *has_found_more = false;
     if (!wf_has_gain_to_prove(run) || run->has_solved_noise || run->stopped ||
         !solver->has_default_limit || wf_serves_as_operator(solver) ||
         (is_brief && wf_incomplete_facts_of(solver->preconditioner)))
         return WEFT_OK;
-    double gain = 0;
+    double gain = 0, enough = STEADY_FACTOR * fmax(run->gain, run->best.gain);
     run->has_solved_noise = true;
-    WF_TRY(wf_find_hidden_gain(run, is_brief, &gain));
-    *has_found_more = gain > STEADY_FACTOR * fmax(run->gain, run->best.gain);
-    if (*has_found_more)
+    WF_TRY(wf_find_hidden_gain(run, is_brief && !may_resonate(run), enough, &gain));
+    if (isinf(gain))
+        solver->traits.is_singular = solver->traits.has_other_null_vector = true;
+    else if (gain > enough)
         run->gain = run->best.gain = gain;
+    *has_found_more = gain > enough && isfinite(gain);
     return WEFT_OK;
 }
 
@@ -162,14 +174,20 @@ static weft_status probe_constant(weft_solver *solver) {
     double image = found.unit * found.equilibrated / found.size;
     solver->traits.constant_is_null = image <= NULL_IMAGE * solver->epsilon;
     solver->traits.constant_gain = solver->traits.constant_is_null ? 1 : 1 / image;
-    double negative_sums = 0;
-    if (leans_on_coarse_levels(solver) && !solver->traits.constant_is_null) {
-        weft_vec *sums = weft_real(wf_equilibrate(solver, solver->r)); /* r is their negative */
-        WF_TRY(weft_get(weft_sum(weft_gt(sums, NULL_IMAGE * solver->epsilon / found.unit)), 0,
-                        &negative_sums));
-    }
+    solver->traits.is_shifted = solver->traits.has_odd_sums = false;
+    if (solver->traits.constant_is_null)
+        return WEFT_OK;
+    double negative_sums = 0, farthest = 0;
+    weft_vec *sums = weft_keep(weft_mul(weft_real(wf_equilibrate(solver, solver->r)), -found.unit));
+    weft_vec *negative = weft_keep(weft_sum(weft_lt(sums, -NULL_IMAGE * solver->epsilon)));
+    weft_vec *from_half = weft_max(weft_abs(weft_sub(sums, 0.5)));
+    weft_vec_release(sums);
+    weft_status status = weft_get(from_half, 0, &farthest);
+    status = status == WEFT_OK ? weft_get(negative, 0, &negative_sums) : status;
+    weft_vec_release(negative);
     solver->traits.is_shifted = negative_sums > MOST_ROWS * (double)solver->length;
-    return WEFT_OK;
+    solver->traits.has_odd_sums = farthest > 0.5 + ODD_SUM;
+    return status;
 }
 
 /* Rounding is noise, and so is all that factors leave of the residual. A strong preconditioner
@@ -321,7 +339,8 @@ void wf_state_error(wf_run *run) {
         result->error = fmax(result->error, fmin(run->best.residual.equilibrated, 1));
     if (result->converged && (wf_factors_are_singular(solver) || solver->traits.is_singular)) {
         result->reason = WEFT_REASON_SINGULAR;
-        result->error = solver->traits.constant_is_null ? result->error : INFINITY;
+        if (!solver->traits.constant_is_null || solver->traits.has_other_null_vector)
+            result->error = INFINITY;
     } else if (result->converged && wf_seeks_error(solver) && is_measured &&
                result->error > (solver->real_type == WEFT_F64 ? TOO_LARGE_F64 : TOO_LARGE_F32)) {
         result->reason = WEFT_REASON_ILL_CONDITIONED;

@@ -328,6 +328,7 @@ static weft_status inspect_matrix(weft_solver *solver) {
         return WEFT_OK;
     solver->traits.updates = updates;
     solver->traits.gain_is_proven = solver->traits.is_singular = false;
+    solver->traits.has_other_null_vector = false;
     solver->traits.constant_gain = solver->traits.noise_gain = solver->traits.negative_shift = 0;
     weft_vec *diagonal = weft_keep(weft_diagonal(solver->matrix));
     weft_status status = inspect_with_diagonal(solver, diagonal);

@@ -162,9 +162,10 @@ void wf_state_error(wf_run *run);
  * lies all in a faint asymmetry. */
 bool wf_is_beyond_cg(const wf_run *run, wf_halt halt);
 
-/* The gain that the present method shows on noise, in steps that are not counted; 0 if it does not
- * converge, as on a singular system. A brief search finds only what is confined to a few rows. */
-weft_status wf_find_hidden_gain(wf_run *run, bool is_brief, double *gain);
+/* The gain that the present method shows on noise, in steps that are not counted; infinite if they
+ * meet a null vector. It is more patient with one over `enough`. A brief search can miss an
+ * eigenvector that is spread over many rows with both signs. */
+weft_status wf_find_hidden_gain(wf_run *run, bool is_brief, double enough, double *gain);
 
 /* ---- verdict.c ---- */
 

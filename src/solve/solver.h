@@ -79,13 +79,14 @@ typedef struct wf_traits {
     double noise_gain;       /* |M r| / |r / W| for a built-in M that is applied, and noise */
     double fingerprint;      /* a random sum of the scaled entries, which tells a change's size */
     bool gain_is_proven;     /* wf_proof's, for these values */
-    bool is_singular;        /* by factors that auto has left, or by a drift of x */
-    weft_vec *row_scale;     /* W, borrowed; NULL when all rows have the scale `uniform` */
-    weft_vec *divisor;       /* the preconditioner's, borrowed; NULL when it is constant, or none */
+    bool is_singular;        /* by factors that auto has left, by noise, or by a drift of x */
+    bool has_other_null_vector; /* than the constant, which noise has met */
+    weft_vec *row_scale;        /* W, borrowed; NULL when all rows have the scale `uniform` */
+    weft_vec *divisor; /* the preconditioner's, borrowed; NULL when it is constant, or none */
     bool calls_preconditioner; /* it is no division, so it has to be applied */
     bool preconditioner_is_unsymmetric, constant_is_null;
-    bool is_shifted; /* most rows' sums oppose their scales; sought only where it calls for a proof
-                      */
+    bool is_shifted;   /* most rows' sums oppose their scales */
+    bool has_odd_sums; /* some are not those of diffusion */
     wf_scaled_symmetry scaled_symmetry;
     bool was_unsymmetric; /* the last search for that found none; an update keeps this */
 } wf_traits;

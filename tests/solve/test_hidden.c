@@ -120,6 +120,46 @@ static void a_nearly_singular_block_shows_in_the_estimate(void **state) {
     system_release(&system);
 }
 
+/* Rounding has taken x's share along it from b, so only the estimate can be right. */
+static void assert_estimate_holds(model m, weft_precond precond) {
+    double *x = NULL;
+    test_system system = model_system(&m, WEFT_F64, &x);
+    assert_ok(solve_once(&system, OPTIONS(.precond = precond)));
+    assert_near(distance_from(system.x, x), 0, system.result.error);
+    if (isinf(system.result.error))
+        assert_int_equal(system.result.reason, WEFT_REASON_SINGULAR);
+    test_free(x);
+    system_release(&system);
+}
+
+static void one_at_rounding_shows_in_the_estimate(void **state) {
+    (void)state;
+    const double gaps[] = {1e-12, -1e-12, -1e-13, 0};
+    for (int i = 0; i < 4 * HIDDEN_KINDS; i++) {
+        assert_estimate_holds(hidden_model(i / 4, gaps[i % 4]), WEFT_PRECOND_AUTO);
+        assert_estimate_holds(hidden_model(i / 4, gaps[i % 4]), WEFT_PRECOND_JACOBI);
+    }
+}
+
+/* Its vector is not the constant, which is all that the coarse levels hold. */
+static void scaled_unknowns_do_not_hide_it_from_multigrid(void **state) {
+    (void)state;
+    model m = hidden_model(WEAKLY_TIED, 1e-9);
+    for (int64_t e = 0; e < m.count; e++)
+        m.value[e] *= (1.5 + 0.5 * sin((double)m.row[e])) * (1.5 + 0.5 * sin((double)m.col[e]));
+    assert_estimate_holds(m, WEFT_PRECOND_AMG);
+}
+
+static void nor_does_a_vector_on_many_rows(void **state) {
+    (void)state;
+    enum { WIDE = 56 };
+    model m = grid_model((diffusion){.sides = {WIDE, WIDE, WIDE}, .is_floating = true});
+    int64_t rows = m.rows;
+    model_add_grid(&m, CUBE);
+    model_link(&m, 0, rows, 1e-9);
+    assert_estimate_holds(m, WEFT_PRECOND_AUTO);
+}
+
 static void new_values_may_bring_one_by_degrees_or_at_once(void **state) {
     (void)state;
     const double gaps[] = {1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 0};
@@ -265,6 +305,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_negative_one_is_found_too),
         cmocka_unit_test(a_constant_null_vector_does_not_hide_it),
         cmocka_unit_test(a_nearly_singular_block_shows_in_the_estimate),
+        cmocka_unit_test(one_at_rounding_shows_in_the_estimate),
+        cmocka_unit_test(scaled_unknowns_do_not_hide_it_from_multigrid),
+        cmocka_unit_test(nor_does_a_vector_on_many_rows),
         cmocka_unit_test(new_values_may_bring_one_by_degrees_or_at_once),
         cmocka_unit_test(a_steady_loop_takes_only_the_steps_of_the_tolerance),
         cmocka_unit_test(x_does_not_drift_on_a_singular_system),
