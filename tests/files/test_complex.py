@@ -132,12 +132,27 @@ def test_complex_floats_of_petsc_never_pass_for_doubles(shift, scale):
     check_matrix("file:complex", a.toarray())
 
 
+@pytest.mark.parametrize("unit", [1, 1j, 1 + 1j, np.exp(0.3j)])
+def test_nor_do_a_few_of_them(unit):
+    few = [[1], [3], [0.5], [10], [0.1], [np.pi], [2, -1], [4, -1], [1, 2, 3], [-37, 53, 58]]
+    for values in [*few, np.arange(100)]:
+        z = (unit * np.resize(values, 200)).astype(np.complex64)
+        assert "complex" in refusal("vector", saved(view(z, scalar=">c8")))
+    check_vector("file:complex", z)
+
+
+def test_doubles_that_are_round_floats_need_a_word():
+    assert "FILE:real or FILE:complex" in refusal("matrix", saved(view(LINE / 128)))
+    same(matrix("file:real"), LINE / 128)
+
+
 def test_doubles_of_petsc_stay_doubles():
     noise = RNG.normal(size=(40, 12))
     usual = [np.arange(3e4), 2.0 ** np.arange(-20, 20), 0.1 * np.arange(50), np.full(5, 0.01)]
+    usual += [np.ones(5), np.zeros(5), np.full(5, 2.0), np.array([2.0, -1])]
     for b in [*usual, *noise, *noise.astype(np.float32), np.round(1e6 * noise[0])]:
         same(vector(saved(view(b.astype(float)))), b)
-    for scale in [1, 1 / 3, 0.01, 128, 1 / 128, 1e4, 1e30]:
+    for scale in [1, 1 / 3, 0.01, 100, 1e4, 1e30]:
         same(matrix(saved(view(scale * LINE))), scale * LINE)
     saved(view(A))
     same(matrix("file:real"), A)

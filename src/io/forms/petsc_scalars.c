@@ -1,5 +1,6 @@
 #include "io/forms/petsc_scalars.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,11 @@ enum { DOUBTFUL_BITS = 8, CERTAIN_BITS = 24 };
 
 /* The two parts of a complex float are seldom further apart than this power of two. */
 enum { NEAR_EXPONENTS = 24 };
+
+enum { ROUNDER_BITS = 2, SEVERAL = 3, COARSE_STEP = 1 };
+
+/* What a binary digit costs: each one more also makes a short number less likely. */
+static const double SHORT_DIGIT_BITS = 1.5;
 
 static uint64_t bits_of(double value) {
     uint64_t bits = 0;
@@ -69,6 +75,80 @@ static int evidence_of_short(const wf_scalar_samples *s, int k, double largest) 
     return is_off_step || abs(exponent) > 48 ? 4 + 4 * is_isolated(s, k) : 0;
 }
 
+/* ---- Roundness ---- */
+
+/* After the leading one. */
+static int binary_digits(double value) {
+    return 52 - __builtin_ctzll(bits_of(value) | UINT64_C(1) << 52);
+}
+
+/* The bits that it takes to tell a number's digits, as a short binary or decimal one if it is. */
+static double length_of_digits(double size, int precision) {
+    int stored = binary_digits(size) < FLT_MANT_DIG ? FLT_MANT_DIG : precision;
+    double length = fmin(SHORT_DIGIT_BITS * binary_digits(size), stored + 2);
+    double whole = size / pow(10, floor(log10(size)));
+    for (int digits = 1; digits <= 4; digits++, whole *= 10)
+        if (fabs(whole - round(whole)) < ldexp(whole, 2 - precision))
+            return fmin(length, log2(10) * digits + 1);
+    return length;
+}
+
+/* The same for all of it, after the number `last`: its size, and its digits or their ratio's. */
+static double length_of(double value, double last, int precision) {
+    if (!isnormal(value))
+        return value == 0 ? 1 : 64;
+    double ratio = fmax(fabs(value / last), fabs(last / value));
+    double digits = length_of_digits(fabs(value), precision);
+    if (isfinite(ratio))
+        digits = fmin(digits, length_of_digits(ratio, precision) + 1);
+    return 2 * log2(1 + fabs(logb(value) - logb(last))) + digits;
+}
+
+static double float_in(uint64_t word) {
+    float value = 0;
+    memcpy(&value, &(uint32_t){(uint32_t)word}, sizeof value);
+    return isnormal(value) || value == 0 ? value : NAN;
+}
+
+/* The greatest power of two of which all values are multiples, as an exponent. */
+static double common_step(const wf_scalar_samples *s, bool as_floats) {
+    double step = INFINITY;
+    for (int k = 0; k < s->count; k++) {
+        double value = as_floats ? float_in(bits_of(s->items[k][0]) >> 32) : s->items[k][0];
+        step = fmin(step, logb(value) - binary_digits(value));
+    }
+    return step;
+}
+
+/* Few values give no statistics, and real ones stored as complex have no imaginary parts to show.
+ * Those that people choose are round, so they must be clearly rounder as doubles: 4 and -1 are,
+ * beside the floats 2.25 and -1.875. */
+static bool are_rounder_as_doubles(const wf_scalar_samples *s) {
+    double margin = 0, last_double = 1, last_float = 1;
+    bool differ = false, has_low_words = false;
+    for (int k = 0; k < s->count; k++) {
+        double value = s->items[k][0];
+        double re = float_in(bits_of(value) >> 32), im = float_in(bits_of(value));
+        margin +=
+            length_of(re, last_float, FLT_MANT_DIG) - length_of(value, last_double, DBL_MANT_DIG);
+        last_float = isnormal(re) ? re : last_float;
+        last_double = isnormal(value) ? value : last_double;
+        if (im != 0)
+            margin += length_of(im, last_float, FLT_MANT_DIG) +
+                      (fabs(logb(im) - logb(last_float)) > NEAR_EXPONENTS ? CERTAIN_BITS : 0);
+        differ |= re != value || im != 0;
+        has_low_words |= im != 0;
+    }
+    /* Whole numbers are round together, though each may be long. */
+    if (differ && !has_low_words && s->count >= SEVERAL) {
+        if (common_step(s, true) >= -COARSE_STEP)
+            return false;
+        if (fabs(common_step(s, false) - 1) <= 1)
+            return true;
+    }
+    return !differ || margin >= ROUNDER_BITS;
+}
+
 /* Only imaginary parts make it certain, since a wrong guess would go unnoticed. */
 static wf_scalar_kind judge_narrow(const wf_scalar_samples *s) {
     double largest = 0;
@@ -84,7 +164,8 @@ static wf_scalar_kind judge_narrow(const wf_scalar_samples *s) {
     }
     if (firm >= CERTAIN_BITS)
         return WF_SEEM_COMPLEX;
-    return firm + weak >= DOUBTFUL_BITS ? WF_SEEM_EITHER : WF_SEEM_REAL;
+    bool is_doubtful = firm + weak >= DOUBTFUL_BITS || !are_rounder_as_doubles(s);
+    return is_doubtful ? WF_SEEM_EITHER : WF_SEEM_REAL;
 }
 
 /* ---- Two doubles, or a quadruple ---- */
