@@ -2,6 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include <weft/target.h>
+
 #include "numbers.h"
 
 enum { COLUMNS = 6 };
@@ -237,10 +239,56 @@ static void a_monitor_stops_all_columns(void **state) {
     release(&p);
 }
 
+/* The host, with memory for so many more blocks. */
+static int blocks_left = INT32_MAX, refusals;
+static size_t block_bytes = SIZE_MAX;
+
+static weft_status alloc_if_left(weft_target_device *device, size_t bytes, void **memory) {
+    if (bytes < block_bytes || blocks_left-- > 0)
+        return weft_target_find("host")->runtime->alloc(device, bytes, memory);
+    refusals++;
+    return weft_fail(WEFT_NO_MEMORY, "no room for another block");
+}
+
+static weft_context *open_scarce_host(void) {
+    static weft_runtime_table runtime;
+    const weft_target *host = weft_target_find("host");
+    runtime = *host->runtime;
+    runtime.alloc = alloc_if_left;
+    assert_ok(weft_target_register(
+        &(weft_target){WEFT_TARGET_VERSION, "scarce", &runtime, host->compiler}));
+    return weft_open("scarce");
+}
+
+/* The first block is the copy of b, without which the call fails. */
+static void columns_take_turns_where_blocks_do_not_fit(void **state) {
+    (void)state;
+    weft_context *given = test_context;
+    test_context = open_scarce_host();
+    problem p = problem_of("fem3:10", 0); /* whose blocks are too large to share the pool's slabs */
+    weft_solver *solver = weft_solver_create(p.matrix, OPTIONS(.precond = WEFT_PRECOND_JACOBI));
+    block_bytes = (size_t)p.csr->rows * COLUMNS * sizeof(double);
+    int blocks = 0;
+    do {
+        assert_ok(weft_assign(p.x, NAN));
+        assert_ok(weft_trim(test_context));
+        blocks_left = ++blocks;
+        refusals = 0;
+        assert_ok(weft_solve(solver, p.b, p.x, &p.result));
+        assert_solved(&p, solver, p.x);
+    } while (refusals > 0);
+    assert_in_range(blocks, 4, 16);
+    weft_solver_release(solver);
+    release(&p);
+    weft_close(test_context);
+    test_context = given;
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(columns_take_the_steps_of_cg_together),
         cmocka_unit_test(columns_take_a_second_cycle_where_rows_are_scaled),
+        cmocka_unit_test(columns_take_turns_where_blocks_do_not_fit),
         cmocka_unit_test(so_they_do_with_multigrid_and_bicgstab),
         cmocka_unit_test(a_start_and_new_values_are_followed),
         cmocka_unit_test(other_methods_take_one_column_at_a_time),
