@@ -27,7 +27,8 @@ CALLS = {
     "OWNED": """open event_create cuda_adopt_stream vec_zeros vec_from vec_wrap vec_copy vec_view
         vec_element csr_from_arrays matrix_to_csr matrix_create matrix_from_parts
         linop_create linop_preconditioner linop_from_solver solver_create solver_create_linop
-        vec_slice vec_reshape vec_row matrix_ordering linop_amg linop_direct linop_schur vec_zeros_in""",
+        vec_slice vec_reshape vec_row matrix_ordering linop_amg linop_direct linop_schur vec_zeros_in
+        block_zeros block_zeros_in""",
     # Kept, and then owned.
     "EXPRESSION": """sort argsort lower_bound upper_bound bincount histogram
         literal literal_int literal_uint index cast neg abs floor ceil sqrt exp log sin

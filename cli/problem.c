@@ -70,9 +70,8 @@ static weft_status read_numbers_once(problem *p, int64_t most) {
     progress_say("reading");
     const char *path = p->options->vector;
     double **re = &p->numbers, **im = &p->imaginary_numbers;
-    TRY(p->options->command == SOLVE
-            ? weft_table_read(path, most, re, im, &p->number_count, &p->columns)
-            : weft_numbers_read_parts(path, most, re, im, &p->number_count));
+    TRY(finds_x(p->options) ? weft_table_read(path, most, re, im, &p->number_count, &p->columns)
+                            : weft_numbers_read_parts(path, most, re, im, &p->number_count));
     p->read_seconds += clock_seconds() - start;
     return WEFT_OK;
 }
@@ -96,6 +95,12 @@ static bool is_given_by_row(const options *o) {
 
 static weft_status read_numbers(problem *p, int64_t rows, int64_t cols) {
     bool by_row = is_given_by_row(p->options);
+    /* An early read has taken a table with blanks for one list. */
+    if (p->numbers && p->number_count > (by_row ? rows : cols) && finds_x(p->options)) {
+        weft_numbers_release(p->numbers);
+        weft_numbers_release(p->imaginary_numbers);
+        p->numbers = p->imaginary_numbers = NULL;
+    }
     TRY(read_numbers_once(p, by_row ? rows : cols));
     if (!p->options->vector || !ranks_is_first() || p->number_count == (by_row ? rows : cols))
         return WEFT_OK;

@@ -78,8 +78,8 @@ WEFT_API weft_status weft_numbers_read_parts(const char *path, int64_t most, dou
                                              double **im, int64_t *count);
 
 /* The same for 1 to 256 vectors of at most `most` elements, which it holds row after row. They are
- * the columns of a file that states its shape; any other gives one. Without `im`, it refuses
- * complex values. */
+ * the file's columns. Lines of numbers with only blanks between them and no heading are one list,
+ * unless that would be too long. Without `im`, it refuses complex values. */
 WEFT_API weft_status weft_table_read(const char *path, int64_t most, double **re, double **im,
                                      int64_t *rows, int32_t *columns);
 

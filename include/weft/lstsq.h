@@ -25,6 +25,9 @@ typedef struct weft_lstsq_options {
  * the precision of A, and x is complex if A or b is. The result's methods stay auto. `options`
  * and `result` may be NULL; otherwise set their sizes first. Over ranks it is collective.
  *
+ * b and x may be blocks with as many columns, which are solved for in turn. The result then has the
+ * worst of each field, and columns that a stop leaves unbegun are zero.
+ *
  * After WEFT_OK, the result's `error` tells how far x can be trusted. Its `reason` is
  * WEFT_REASON_ILL_CONDITIONED where that is not far, and WEFT_REASON_SINGULAR, with an infinite
  * `error`, where x is a minimiser but the shortest could not be found. Both of its residuals are

@@ -10,6 +10,7 @@
 #include <weft/block.h>
 
 #include "base/status.h"
+#include "base/util.h"
 #include "io/forms/forms.h"
 #include "sparse/csr/group.h"
 #include "sparse/csr/storage.h"
@@ -157,6 +158,14 @@ static weft_status split_path(wf_contents *c, const char *path) {
     return WEFT_OK;
 }
 
+/* Up to as many as a block has columns. */
+static int count_words(char *line) {
+    int count = 0;
+    for (char *at = wf_skip_blanks(line); !wf_ends_line(at) && count < WEFT_MAX_COLUMNS; count++)
+        at = wf_skip_blanks(at + wf_word_length(at));
+    return count > 1 ? count : 1;
+}
+
 /* Text without a banner, from its first line that is no comment. */
 static weft_status read_bare_text(wf_contents *c) {
     if (c->purpose == WF_FOR_VECTOR && (c->part || wf_is_vector_table(&c->lines))) {
@@ -170,7 +179,8 @@ static weft_status read_bare_text(wf_contents *c) {
         c->is_read = true;
         return wf_read_triplets(c);
     }
-    c->header.entries = c->most;
+    int64_t width = c->takes_columns ? count_words(c->lines.line) : 1;
+    c->header.entries = wf_min(c->most, INT64_MAX / width) * width;
     c->header.starts_with_zero =
         c->lines.line[0] == '0' && *wf_skip_blanks(c->lines.line + 1) == '\n';
     c->input.lines--;
@@ -204,12 +214,32 @@ weft_status wf_contents_open(wf_contents *c, const char *path) {
     return read_start(c) == WEFT_OK ? WEFT_OK : wf_input_fail_at(&c->input, c->input.lines);
 }
 
+/* Lines of several numbers are a list that wraps, unless they are too many for one vector. */
+static weft_status settle_list(wf_contents *c) {
+    const wf_triplets *t = &c->triplets;
+    bool may_be_columns = c->takes_columns && wf_list_is_table(&t->shape, t->count);
+    if (t->count <= c->most) {
+        weft_status status = wf_list_shape_check(&t->shape, t->values, t->count);
+        /* As for any refusal that another `most` may lift. */
+        return status != WEFT_OK && may_be_columns ? weft_fail(WEFT_UNSUPPORTED, "%s", weft_error())
+                                                   : status;
+    }
+    if (!may_be_columns)
+        return wf_market_refuse_length(c->most);
+    WF_TRY(wf_check_unnumbered(t->values, t->shape.wide_lines, t->shape.widest));
+    c->is_by_rows = true;
+    return wf_contents_set_size(c, WF_ARRAY, t->shape.wide_lines, t->shape.widest, 0);
+}
+
 weft_status wf_contents_read_rest(wf_contents *c) {
     if (c->is_read)
         return WEFT_OK;
     if (c->header.format != WF_PLAIN_LIST && check_memory(c) != WEFT_OK)
         return wf_input_fail_at(&c->input, c->input.lines);
-    return wf_market_read_entries(&c->input, &c->header, &c->triplets);
+    WF_TRY(wf_market_read_entries(&c->input, &c->header, &c->triplets));
+    if (c->header.format == WF_PLAIN_LIST && settle_list(c) != WEFT_OK)
+        return wf_input_fail_at(&c->input, c->header.banner_line);
+    return WEFT_OK;
 }
 
 void wf_contents_close(wf_contents *c) {

@@ -14,7 +14,7 @@ typedef struct wf_contents {
     wf_purpose purpose;
     int64_t most; /* elements of a vector, or points */
     bool takes_complex;
-    bool takes_columns; /* several vectors, where the form has a shape; `most` then counts rows */
+    bool takes_columns; /* several vectors; `most` then counts rows */
 
     char *path;       /* without the part */
     const char *part; /* NAME, of the path FILE:NAME; else NULL */
@@ -22,6 +22,7 @@ typedef struct wf_contents {
     wf_lines lines;
     wf_market_header header;
     wf_triplets triplets;
+    bool is_by_rows; /* an array's values, which else go down the columns */
     bool is_read; /* else the entries are still to come: Matrix Market, a list, or points' table */
 } wf_contents;
 

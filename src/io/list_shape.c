@@ -90,3 +90,17 @@ weft_status wf_list_shape_check(const wf_list_shape *shape, const double *values
                          "\"1 234.5\": write one number on each line, with no spaces in it");
     return WEFT_OK;
 }
+
+weft_status wf_check_unnumbered(const double *table, int64_t rows, int64_t width) {
+    double least = INFINITY, greatest = 0, sum = 0;
+    for (int64_t row = 0; row < rows; row++) {
+        least = fmin(least, table[row * width]);
+        greatest = fmax(greatest, table[row * width]);
+        sum += table[row * width];
+    }
+    if (!inspect_column(table, rows, width).is_index || least > 1 ||
+        greatest != least + (double)rows - 1 || 2 * sum != (least + greatest) * (double)rows)
+        return WEFT_OK;
+    return weft_fail(WEFT_BAD_FILE, "the first column may be an index or a vector: remove it, or "
+                                    "save the vectors as .npy or Matrix Market");
+}

@@ -232,9 +232,6 @@ weft_status wf_market_read_entries(wf_input *input, const wf_market_header *head
         r.is_checked = true;
         WF_TRY(read_until_stopped(&r));
     }
-    if (is_list &&
-        wf_list_shape_check(&triplets->shape, triplets->values, triplets->count) != WEFT_OK)
-        return wf_input_fail_at(input, header->banner_line);
     return wf_market_check_count(input, header, triplets->count);
 }
 

@@ -123,7 +123,8 @@ static bool has_columns(const wf_market_header *h) {
 static weft_status spread_part(const wf_contents *file, double **part) {
     const wf_market_header *h = &file->header;
     const wf_triplets *t = &file->triplets;
-    if (h->format != WF_COORDINATE && h->symmetry != WF_SKEW && !has_columns(h)) {
+    if (file->is_by_rows ||
+        (h->format != WF_COORDINATE && h->symmetry != WF_SKEW && !has_columns(h))) {
         *part = wf_shrink_array(*part, t->count, sizeof **part);
         return WEFT_OK;
     }

@@ -1,1 +1,1 @@
-target_sources(weft PRIVATE lsmr.c lstsq.c pass.c scales.c strategy.c workspace.c)
+target_sources(weft PRIVATE lsmr.c lstsq.c pass.c scales.c several.c strategy.c workspace.c)

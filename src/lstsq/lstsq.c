@@ -29,11 +29,9 @@ static weft_status check_vector(const weft_matrix_info *info, weft_vec *vector, 
     weft_space_info part = {WEFT_INIT(weft_space_info), .count = by_row ? info->rows : info->cols};
     if (!vector)
         return wf_fail_null(name);
-    int64_t length = weft_vec_length(vector);
+    int64_t length = weft_vec_rows(vector);
     if (length < 0)
         return weft_fail(WEFT_INVALID, "%s was released or consumed", name);
-    if (weft_vec_columns(vector) > 1)
-        return weft_fail(WEFT_INVALID, "%s is a block: least squares takes one column", name);
     if (weft_vec_context(vector) != info->context)
         return weft_fail(WEFT_INVALID, "%s belongs to another context than the matrix", name);
     if (weft_type_real(weft_vec_type(vector)) != weft_type_real(info->type))
@@ -74,6 +72,9 @@ static weft_status check_call(wf_lstsq *work, weft_vec *b, weft_vec *x,
     }
     WF_TRY(check_vector(&work->info, b, true));
     WF_TRY(check_vector(&work->info, x, false));
+    if (weft_vec_columns(b) != weft_vec_columns(x))
+        return weft_fail(WEFT_INVALID, "the right-hand side has %d columns, but x has %d",
+                         weft_vec_columns(b), weft_vec_columns(x));
     WF_TRY(wf_check_stored(x, "x"));
     work->type = weft_vec_type(x);
     bool has_complex_a = weft_type_is_complex(work->info.type);
@@ -219,6 +220,12 @@ weft_status weft_lstsq(weft_matrix *matrix, weft_vec *b, weft_vec *x,
     weft_status status = write_result(result, &self);
     if (status == WEFT_OK)
         status = check_call(&self.work, b, x, options);
+    if (status == WEFT_OK && weft_vec_columns(x) > 1) {
+        status = wf_lstsq_several(&self.work, b, x, &self.result);
+        self.result.seconds = wf_seconds() - began;
+        write_result(result, &self);
+        return status;
+    }
     if (status == WEFT_OK)
         status = prepare(&self);
     if (status == WEFT_OK) {

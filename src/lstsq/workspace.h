@@ -132,4 +132,10 @@ typedef struct wf_lstsq_answer {
  * caller's to release, also after a failure. */
 weft_status wf_lstsq_solve(wf_lstsq *self, wf_lstsq_answer *answer);
 
+/* ---- several.c ---- */
+
+/* weft_lstsq for a block, once `work` has the checked matrix, type and options. */
+weft_status wf_lstsq_several(const wf_lstsq *work, weft_vec *b, weft_vec *x,
+                             weft_solve_result *result);
+
 #endif

@@ -125,7 +125,7 @@ static int gravity_of(const weft_solve_result *result) {
                                                     : 2;
 }
 
-static weft_solve_result worst_of(const weft_solve_result *results, int count) {
+weft_solve_result wf_worst_result(const weft_solve_result *results, int count) {
     weft_solve_result worst = results[0];
     for (const weft_solve_result *r = results + 1; r < results + count; r++) {
         if (gravity_of(r) > gravity_of(&worst)) {
@@ -188,7 +188,7 @@ weft_status wf_solve_several(weft_solver *solver, weft_vec *b, weft_vec *x) {
     if (status == WEFT_OK)
         status = solve_each(&self);
     if (status == WEFT_OK) {
-        solver->last = worst_of(self.results, self.columns);
+        solver->last = wf_worst_result(self.results, self.columns);
         free(solver->several.results);
         solver->several.results = self.results;
         solver->several.columns = self.columns;

@@ -13,6 +13,9 @@
 /* weft_solve for blocks that have passed its checks. It leaves the summary in solver->last. */
 weft_status wf_solve_several(weft_solver *solver, weft_vec *b, weft_vec *x);
 
+/* The worst of each field. */
+weft_solve_result wf_worst_result(const weft_solve_result *results, int count);
+
 /* ---- together.c ---- */
 
 /* Whether the last solve has left the solver ready for the next call, and that would pay. */

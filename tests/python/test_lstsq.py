@@ -27,6 +27,24 @@ def test_x_is_numpys_whatever_the_rank_and_the_scales(random, shape):
         assert_allclose(result.residual, np.linalg.norm(b - M @ x) / np.linalg.norm(b), atol=1e-10)
 
 
+def test_each_column_of_b_is_fitted(random):
+    A, _ = system(random, 30, 10)
+    B = random.standard_normal((30, 3)) * [0, 1, 1e20]
+    assert_allclose(weft.lstsq(A, B).x, numpys(A, B), rtol=1e-9)
+    with pytest.raises(weft.NotConvergedError, match="right-hand side 2 ") as caught:
+        weft.lstsq(A, B, maxiter=2)
+    assert caught.value.result.x[:, 2].any()
+
+    def stop(iteration, residual):
+        raise StopIteration
+
+    stopped = weft.lstsq(A, B, monitor=stop)
+    assert stopped.reason == "monitor" and not stopped.x[:, 2].any()
+    B[0, 2] = np.nan
+    with pytest.raises(weft.InvalidError, match="right-hand side 3 .*NaN"):
+        weft.lstsq(A, B)
+
+
 def test_the_kinds_of_a_and_b(random):
     A, b = system(random, 30, 10)
     x = numpys(A, b)
@@ -72,7 +90,7 @@ def test_an_x_that_cannot_be_trusted_warns():
 
 def test_refusals(random):
     A, b = system(random, 6, 3)
-    with pytest.raises(weft.InvalidError, match=r"shape \(6,\), not \(3,\)"):
+    with pytest.raises(weft.InvalidError, match=r"shape \(6,\) or \(6, k\), not \(3,\)"):
         weft.lstsq(A, b[:3])
     with pytest.raises(weft.InvalidError, match="damp must be"):
         weft.lstsq(A, b, damp=-1)

@@ -594,6 +594,8 @@ OWNED_CALLS: dict[str, list[Any]] = {
     "weft_linop_direct": [ct.c_void_p, ct.c_void_p],
     "weft_linop_schur": [ct.c_void_p, ct.c_void_p, ct.POINTER(Hints)],
     "weft_vec_zeros_in": [ct.c_void_p, ct.c_void_p, ct.c_int],
+    "weft_block_zeros": [ct.c_void_p, ct.c_void_p, ct.c_int, ct.c_int64, ct.c_int32],
+    "weft_block_zeros_in": [ct.c_void_p, ct.c_void_p, ct.c_int, ct.c_int32],
 }
 
 EXPRESSION_CALLS: dict[str, list[Any]] = {
@@ -719,4 +721,6 @@ RELEASES = {
     "weft_linop_direct": "weft_linop_release",
     "weft_linop_schur": "weft_linop_release",
     "weft_vec_zeros_in": "weft_vec_release",
+    "weft_block_zeros": "weft_vec_release",
+    "weft_block_zeros_in": "weft_vec_release",
 }

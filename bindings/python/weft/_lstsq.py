@@ -53,7 +53,8 @@ def lstsq(
     """The x that minimises |b - A x|^2 + damp^2 |x|^2, and the shortest where many do.
 
     `A` is a weft.Matrix, its transpose, or what makes one, of any shape and rank. The work is in
-    single precision if A and b both are, and else in double. Either may be complex.
+    single precision if A and b both are, and else in double. Either may be complex. The columns of
+    a b with two dimensions are fitted in turn, and the result has the worst of each field.
 
     By default LSMR goes as far as rounding allows. With `rtol`, it ends when the residual r has
     |r| <= rtol |b| or |A.H r| <= rtol |A| |r|. At `maxiter` it raises NotConvergedError, with the
@@ -96,16 +97,17 @@ def _right_hand_side(matrix: LinearMap, b: Any) -> Vector:
     rows, shape = matrix.shape[0], tuple(b.shape)
     if isinstance(b, Vector) and b.context is not matrix.context:
         raise InvalidError("b belongs to another context than the matrix")
-    if shape not in ((rows,), (rows, 1)):
-        raise InvalidError(f"b must have shape ({rows},), not {shape}")
+    if shape[:1] != (rows,) or len(shape) > 2:
+        raise InvalidError(f"b must have shape ({rows},) or ({rows}, k), not {shape}")
     dtype = problem_type(matrix.dtype, dtype_of(b))
-    return asvector(b[:, 0] if len(shape) == 2 else b, dtype, context=matrix.context)
+    return asvector(b[:, 0] if shape[1:] == (1,) else b, dtype, context=matrix.context)
 
 
-def _unknowns(context: Context, info: _abi.MatrixInfo, dtype: DType) -> Handle:
+def _unknowns(context: Context, info: _abi.MatrixInfo, b: Vector) -> Handle:
+    code, columns = CODES[b.dtype], max(b._columns, 1)
     if info.col_space:
-        return lib.weft_vec_zeros_in(info.col_space, CODES[dtype])
-    return lib.weft_vec_zeros(context._handle, CODES[dtype], info.cols)
+        return lib.weft_block_zeros_in(info.col_space, code, columns)
+    return lib.weft_block_zeros(context._handle, code, info.cols, columns)
 
 
 def _solve(
@@ -114,7 +116,7 @@ def _solve(
     context, told = matrix.context, _abi.SolveResult()
     handle = context._perform([], lambda: matrix._operand(b.dtype))
     info = context._perform([], lambda: describe(handle))
-    unknowns = context._perform([], lambda: _unknowns(context, info, b.dtype))
+    unknowns = context._perform([], lambda: _unknowns(context, info, b))
     # Also without a monitor of the user's, these calls let Ctrl-C in.
     options.monitor, options.monitor_user = CALL_MONITOR, watch
     options.monitor_every = watch.interval(2 * info.entries + 4 * (info.rows + info.cols) + 1)

@@ -1,11 +1,15 @@
-/* A vector in a table, such as CSV: one row, or one column that may have an index beside it. */
+/* A vector in a table, such as CSV: one row, or one column that may have an index beside it. Where
+ * the caller takes several vectors, each column is one. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <weft/block.h>
+
 #include "base/list.h"
 #include "base/status.h"
+#include "base/util.h"
 #include "io/decimal.h"
 #include "io/forms/forms.h"
 #include "io/table.h"
@@ -19,6 +23,7 @@ typedef struct reading {
     WF_LIST(double) values;
     int width, filled; /* of the first row: cells up to the last one, and those not empty */
     int index_column, value_column;
+    int columns; /* that are kept */
     double first_index;
     /* Each row so far is like 1,5, which is one number or two. */
     bool is_doubtful;
@@ -63,10 +68,14 @@ bool wf_is_vector_table(const wf_lines *lines) {
 
 /* ---- Values ---- */
 
+static int64_t rows_of(const reading *r) {
+    return (int64_t)r->values.count / r->columns;
+}
+
 static weft_status take_value(reading *r, wf_cell cell) {
     double value = 0;
     WF_TRY(wf_table_value(&r->table, cell, (int64_t)r->values.count, &value));
-    if ((int64_t)r->values.count == r->contents->most)
+    if (rows_of(r) == r->contents->most)
         return wf_market_refuse_length(r->contents->most);
     if (r->values.count % CHECK_EVERY == 0)
         WF_TRY(wf_check_memory("the list", 16 * (double)r->values.count));
@@ -138,10 +147,10 @@ static weft_status check_index(reading *r, wf_cell cell) {
     if (r->values.count == 0)
         r->first_index = index;
     if (is_number && (r->first_index == 0 || r->first_index == 1) &&
-        index == r->first_index + (double)r->values.count)
+        index == r->first_index + (double)rows_of(r))
         return WEFT_OK;
     return weft_fail(WEFT_BAD_FILE,
-                     "the first of two columns must count up from 0 or 1, as an index, but has %s: "
+                     "the first column must count up from 0 or 1, as an index, but has %s: "
                      "keep one column, or choose it by its heading with FILE:NAME",
                      wf_quote_bytes(cell.text, cell.length).text);
 }
@@ -162,6 +171,73 @@ static weft_status take_row(reading *r) {
     r->is_doubtful = r->is_doubtful && has_bare_comma(t->row);
     return wf_table_next(t);
 }
+
+/* ---- Several vectors ---- */
+
+/* The cells from the first that is not empty to the last, which are at most `most`. */
+static int cells_of_row(const wf_table *t, wf_cell *cells, int most) {
+    int count = 0, end = 0;
+    for (char *at = t->row; at && count < most;) {
+        cells[count] = wf_cell_take(t->row, &at, t->separator);
+        end = cells[count].length > 0 ? count + 1 : end;
+        count += end > 0;
+    }
+    return end;
+}
+
+static weft_status take_each_column(reading *r, bool has_index) {
+    wf_table *t = &r->table;
+    wf_cell cells[WEFT_MAX_COLUMNS + 2];
+    int width = cells_of_row(t, cells, WF_COUNT(cells));
+    r->columns = width - has_index;
+    if (r->columns < 1 || r->columns > WEFT_MAX_COLUMNS)
+        return weft_fail(WEFT_BAD_FILE, "vectors stand in 1 to %d columns, and this table has more",
+                         WEFT_MAX_COLUMNS);
+    while (t->row) {
+        int count = cells_of_row(t, cells, WF_COUNT(cells));
+        if (count != width)
+            return weft_fail(WEFT_BAD_FILE, "this line has %d cell%s, and the first row has %d",
+                             count, count == 1 ? "" : "s", width);
+        WF_TRY(has_index ? check_index(r, cells[0]) : WEFT_OK);
+        for (int k = has_index; k < width; k++)
+            WF_TRY(take_value(r, cells[k]));
+        r->is_doubtful = r->is_doubtful && has_bare_comma(t->row);
+        WF_TRY(wf_table_next(t));
+    }
+    return WEFT_OK;
+}
+
+/* The first of two columns is an index if it counts up, as it is for one vector. */
+static bool drops_index(reading *r) {
+    double *values = r->values.items, *imag = r->table.imag.items;
+    size_t rows = (size_t)rows_of(r);
+    for (size_t row = 0; row < rows; row++)
+        if ((values[0] != 0 && values[0] != 1) || values[2 * row] != values[0] + (double)row)
+            return false;
+    r->values.count = rows;
+    r->table.imag.count /= 2;
+    for (size_t row = 0; row < rows; row++)
+        values[row] = values[2 * row + 1];
+    for (size_t row = 0; row < r->table.imag.count; row++)
+        imag[row] = imag[2 * row + 1];
+    r->columns = 1;
+    r->index_column = 0;
+    return true;
+}
+
+/* pandas and R leave their index without a name, or without a cell in the heading. */
+static weft_status read_columns(reading *r, const wf_cells *cells, const wf_cells *names) {
+    bool has_index = names->count > 1 && cells->items[0].length > 0 &&
+                     (names->items[0].length == 0 ||
+                      (names->count == cells->count - 1 && *wf_skip_blanks(r->table.row) == '"'));
+    WF_TRY(take_each_column(r, has_index));
+    r->table.lines->input->lines = r->table.first_line;
+    if (has_index || (r->columns == 2 && drops_index(r)))
+        return WEFT_OK;
+    return wf_check_unnumbered(r->values.items, rows_of(r), r->columns);
+}
+
+/* ---- Rows ---- */
 
 static bool counts_up(const reading *r) {
     const double *values = r->values.items;
@@ -184,6 +260,8 @@ static weft_status read_rows(reading *r) {
                           wf_cell_number(cells.items[0], &first) && (first == 0 || first == 1);
     if (t->is_one_row && r->filled > 1 && !may_be_indexed && !r->contents->part)
         return read_row(r);
+    if (r->contents->takes_columns && r->filled > 1 && !r->contents->part)
+        return read_columns(r, &cells, &names);
     WF_TRY(r->contents->part ? choose_named(r, &names) : choose_columns(r, &cells, &names));
     while (t->row)
         WF_TRY(take_row(r));
@@ -237,11 +315,12 @@ static weft_status read_table(reading *r) {
     WF_TRY(wf_table_end(&r->table));
     WF_TRY(check_is_table(r));
     WF_TRY(wf_table_pass_imaginary(&r->table, (int64_t)r->values.count, r->contents));
-    return wf_contents_set_size(r->contents, WF_ARRAY, (int64_t)r->values.count, 1, 0);
+    r->contents->is_by_rows = true;
+    return wf_contents_set_size(r->contents, WF_ARRAY, rows_of(r), r->columns, 0);
 }
 
 weft_status wf_read_vector_table(wf_contents *c) {
-    reading r = {.contents = c, .table.lines = &c->lines, .index_column = NO_COLUMN};
+    reading r = {.contents = c, .table.lines = &c->lines, .index_column = NO_COLUMN, .columns = 1};
     weft_status status = read_table(&r);
     wf_table_free(&r.table);
     c->triplets.values = r.values.items;
