@@ -189,8 +189,8 @@ static weft_status take_each_column(reading *r, bool has_index) {
     wf_table *t = &r->table;
     wf_cell cells[WEFT_MAX_COLUMNS + 2];
     int width = cells_of_row(t, cells, WF_COUNT(cells));
-    r->columns = width - has_index;
-    if (r->columns < 1 || r->columns > WEFT_MAX_COLUMNS)
+    r->columns = (int)wf_max(width - has_index, 1);
+    if (r->columns > WEFT_MAX_COLUMNS)
         return weft_fail(WEFT_BAD_FILE, "vectors stand in 1 to %d columns, and this table has more",
                          WEFT_MAX_COLUMNS);
     while (t->row) {
