@@ -23,7 +23,7 @@ def call(table: Node, group: Node, slot: Node) -> str:
         result = f'return wf_slot_ended("{name}", {made});'
     guard = f"if (!slots->{name})\nreturn {slot.get('default', absent)};\n" * is_optional(group)
     head = signature(slot, f"wf_target_{name}", table_parameter(table))
-    begin = f'WF_DEFAULT_FPENV;\nwf_slot_begins("{name}");'
+    begin = f'WF_DEFAULT_FPENV;\nWF_IN_SLOT("{name}");'
     return f"static inline {head} {{\n{guard}{begin}\n{result}\n}}\n"
 
 

@@ -16,6 +16,7 @@ endif()
 set(package ${PROJECT_BINARY_DIR}/python/weft)
 add_library(weft_python MODULE callbacks.c)
 target_link_libraries(weft_python PRIVATE -Wl,--whole-archive weft::weft -Wl,--no-whole-archive)
+target_include_directories(weft_python PRIVATE ../../src)
 # Another weft in the process, of any version, must not take over this one's calls to itself.
 target_link_options(weft_python PRIVATE LINKER:-Bsymbolic)
 set_target_properties(weft_python PROPERTIES OUTPUT_NAME weft LIBRARY_OUTPUT_DIRECTORY ${package})

@@ -6,6 +6,8 @@
 #include <weft/solve.h>
 #include <weft/space.h>
 
+#include "runtime/device/slot.h"
+
 /* From Python's stable ABI, so that the build needs no Python and serves every version. */
 typedef struct PyObject PyObject;
 typedef struct PyThreadState PyThreadState;
@@ -18,6 +20,7 @@ PyObject *PyObject_CallFunction(PyObject *callable, const char *format, ...);
 void PyErr_Fetch(PyObject **type, PyObject **value, PyObject **traceback);
 void PyErr_Restore(PyObject *type, PyObject *value, PyObject *traceback);
 void Py_DecRef(PyObject *object);
+int Py_AtExit(void (*function)(void));
 
 /* A weft_monitor, and an operator's `apply`, whose user is a Python callable. */
 WEFT_API bool weft_python_monitor(void *callable, int64_t iteration, double residual);
@@ -38,6 +41,9 @@ WEFT_API weft_status weft_python_linop_apply(weft_linop *op, weft_vec *in, weft_
 
 /* Passes an exception on to the other ranks. */
 WEFT_API void weft_python_fail(weft_space *space, const char *message);
+
+/* Python stops a daemon thread only when its call returns, and exits without waiting for that. */
+WEFT_API void weft_python_guard_exit(void);
 
 /* Ends a call that began with PyGILState_Ensure, and says whether it returned. */
 static bool returned(int state, PyObject *value) {
@@ -111,4 +117,8 @@ weft_status weft_python_linop_apply(weft_linop *op, weft_vec *in, weft_vec *out)
 void weft_python_fail(weft_space *space, const char *message) {
     weft_fail(WEFT_INVALID, "%s", message);
     weft_space_fail(space);
+}
+
+void weft_python_guard_exit(void) {
+    Py_AtExit(wf_slots_shut);
 }

@@ -3,6 +3,7 @@
 import copy
 import gc
 import itertools
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 import weft
 from numpy.testing import assert_allclose
-from support import counting, poisson, run
+from support import command, counting, poisson, run
 
 
 def test_a_block_sets_the_default_and_closes(context):
@@ -106,6 +107,21 @@ def test_exit_with_everything_alive():
         threading.Thread(target=busy, daemon=True).start()
         atexit.register(lambda: print("done", x.numpy()))
     """)
+
+
+def test_exit_waits_for_a_thread_that_is_in_the_compiler(tmp_path):
+    compiler, started, ended = tmp_path / "cc", tmp_path / "started", tmp_path / "ended"
+    compiler.write_text(f"#!/bin/sh\n: >{started}; sleep 0.5; : >{ended}; exit 1\n")
+    compiler.chmod(0o755)
+    source = f"""
+        import os, threading, time
+        os.environ.update(WEFT_CC="{compiler}", WEFT_CACHE="{tmp_path}", WEFT_DEVICE="host")
+        threading.Thread(target=lambda: np.tanh(weft.zeros(3)).numpy(), daemon=True).start()
+        while not os.path.exists("{started}"):
+            time.sleep(0.01)
+    """
+    subprocess.run(command(source), timeout=60, check=True)  # no pipes, which would wait for it
+    assert ended.exists()
 
 
 def test_a_child_of_fork_gets_its_own_default():

@@ -39,6 +39,7 @@ def _load() -> ctypes.CDLL:
 
 
 lib = _load()
+ctypes.PYFUNCTYPE(None)(("weft_python_guard_exit", lib))()
 
 
 class Finalised:

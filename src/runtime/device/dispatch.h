@@ -21,41 +21,41 @@ uint32_t wf_compiler_table_lacks(const weft_compiler_table *slots);
 
 static inline weft_status wf_target_count_devices(const weft_runtime_table *slots, int *count) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("count_devices");
+    WF_IN_SLOT("count_devices");
     return wf_slot_ended("count_devices", slots->count_devices(count));
 }
 
 static inline weft_status wf_target_describe(const weft_runtime_table *slots, int index,
                                              weft_device_info *info) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("describe");
+    WF_IN_SLOT("describe");
     return wf_slot_ended("describe", slots->describe(index, info));
 }
 
 static inline weft_status wf_target_open(const weft_runtime_table *slots, int index,
                                          weft_target_device **device) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("open");
+    WF_IN_SLOT("open");
     return wf_slot_ended("open", slots->open(index, device));
 }
 
 static inline void wf_target_close(const weft_runtime_table *slots, weft_target_device *device) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("close");
+    WF_IN_SLOT("close");
     slots->close(device);
 }
 
 static inline weft_status wf_target_alloc(const weft_runtime_table *slots,
                                           weft_target_device *device, size_t bytes, void **memory) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("alloc");
+    WF_IN_SLOT("alloc");
     return wf_slot_ended("alloc", slots->alloc(device, bytes, memory));
 }
 
 static inline void wf_target_free(const weft_runtime_table *slots, weft_target_device *device,
                                   void *memory, size_t bytes) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("free");
+    WF_IN_SLOT("free");
     slots->free(device, memory, bytes);
 }
 
@@ -64,14 +64,14 @@ static inline weft_status wf_target_stream_create(const weft_runtime_table *slot
                                                   const weft_stream_traits *traits,
                                                   weft_target_stream **stream) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("stream_create");
+    WF_IN_SLOT("stream_create");
     return wf_slot_ended("stream_create", slots->stream_create(device, traits, stream));
 }
 
 static inline void wf_target_stream_destroy(const weft_runtime_table *slots,
                                             weft_target_stream *stream) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("stream_destroy");
+    WF_IN_SLOT("stream_destroy");
     slots->stream_destroy(stream);
 }
 
@@ -79,14 +79,14 @@ static inline weft_status wf_target_submit(const weft_runtime_table *slots,
                                            weft_target_stream *stream,
                                            const weft_command *command) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("submit");
+    WF_IN_SLOT("submit");
     return wf_slot_ended("submit", slots->submit(stream, command));
 }
 
 static inline weft_status wf_target_stream_wait(const weft_runtime_table *slots,
                                                 weft_target_stream *stream) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("stream_wait");
+    WF_IN_SLOT("stream_wait");
     return wf_slot_ended("stream_wait", slots->stream_wait(stream));
 }
 
@@ -94,7 +94,7 @@ static inline weft_status wf_target_stream_after(const weft_runtime_table *slots
                                                  weft_target_stream *stream,
                                                  weft_target_event *event) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("stream_after");
+    WF_IN_SLOT("stream_after");
     return wf_slot_ended("stream_after", slots->stream_after(stream, event));
 }
 
@@ -102,14 +102,14 @@ static inline weft_status wf_target_event_create(const weft_runtime_table *slots
                                                  weft_target_device *device, bool timed,
                                                  weft_target_event **event) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("event_create");
+    WF_IN_SLOT("event_create");
     return wf_slot_ended("event_create", slots->event_create(device, timed, event));
 }
 
 static inline void wf_target_event_destroy(const weft_runtime_table *slots,
                                            weft_target_event *event) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("event_destroy");
+    WF_IN_SLOT("event_destroy");
     slots->event_destroy(event);
 }
 
@@ -117,21 +117,21 @@ static inline weft_status wf_target_event_record(const weft_runtime_table *slots
                                                  weft_target_event *event,
                                                  weft_target_stream *stream) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("event_record");
+    WF_IN_SLOT("event_record");
     return wf_slot_ended("event_record", slots->event_record(event, stream));
 }
 
 static inline weft_status wf_target_event_query(const weft_runtime_table *slots,
                                                 weft_target_event *event, bool *complete) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("event_query");
+    WF_IN_SLOT("event_query");
     return wf_slot_ended("event_query", slots->event_query(event, complete));
 }
 
 static inline weft_status wf_target_event_wait(const weft_runtime_table *slots,
                                                weft_target_event *event) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("event_wait");
+    WF_IN_SLOT("event_wait");
     return wf_slot_ended("event_wait", slots->event_wait(event));
 }
 
@@ -139,7 +139,7 @@ static inline weft_status wf_target_event_elapsed(const weft_runtime_table *slot
                                                   weft_target_event *start, weft_target_event *end,
                                                   double *seconds) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("event_elapsed");
+    WF_IN_SLOT("event_elapsed");
     return wf_slot_ended("event_elapsed", slots->event_elapsed(start, end, seconds));
 }
 
@@ -147,14 +147,14 @@ static inline weft_status wf_target_module_load(const weft_runtime_table *slots,
                                                 weft_target_device *device, const void *binary,
                                                 size_t bytes, weft_target_module **module) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("module_load");
+    WF_IN_SLOT("module_load");
     return wf_slot_ended("module_load", slots->module_load(device, binary, bytes, module));
 }
 
 static inline void wf_target_module_unload(const weft_runtime_table *slots,
                                            weft_target_module *module) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("module_unload");
+    WF_IN_SLOT("module_unload");
     slots->module_unload(module);
 }
 
@@ -162,7 +162,7 @@ static inline weft_status wf_target_function_find(const weft_runtime_table *slot
                                                   weft_target_module *module, const char *name,
                                                   weft_target_function **function) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("function_find");
+    WF_IN_SLOT("function_find");
     return wf_slot_ended("function_find", slots->function_find(module, name, function));
 }
 
@@ -173,7 +173,7 @@ static inline weft_status wf_target_graph_create(const weft_runtime_table *slots
     if (!slots->graph_create)
         return wf_slot_absent("graph_create");
     WF_DEFAULT_FPENV;
-    wf_slot_begins("graph_create");
+    WF_IN_SLOT("graph_create");
     return wf_slot_ended("graph_create", slots->graph_create(device, commands, count, graph));
 }
 
@@ -182,7 +182,7 @@ static inline void wf_target_graph_destroy(const weft_runtime_table *slots,
     if (!slots->graph_destroy)
         return;
     WF_DEFAULT_FPENV;
-    wf_slot_begins("graph_destroy");
+    WF_IN_SLOT("graph_destroy");
     slots->graph_destroy(graph);
 }
 
@@ -193,7 +193,7 @@ static inline weft_status wf_target_graph_launch(const weft_runtime_table *slots
     if (!slots->graph_launch)
         return wf_slot_absent("graph_launch");
     WF_DEFAULT_FPENV;
-    wf_slot_begins("graph_launch");
+    WF_IN_SLOT("graph_launch");
     return wf_slot_ended("graph_launch", slots->graph_launch(graph, stream, loop));
 }
 
@@ -203,7 +203,7 @@ static inline weft_status wf_target_open_with(const weft_runtime_table *slots, i
     if (!slots->open_with)
         return wf_slot_absent("open_with");
     WF_DEFAULT_FPENV;
-    wf_slot_begins("open_with");
+    WF_IN_SLOT("open_with");
     return wf_slot_ended("open_with", slots->open_with(index, options, info, device));
 }
 
@@ -213,7 +213,7 @@ static inline weft_status wf_target_alloc_kind(const weft_runtime_table *slots,
     if (!slots->alloc_kind)
         return wf_slot_absent("alloc_kind");
     WF_DEFAULT_FPENV;
-    wf_slot_begins("alloc_kind");
+    WF_IN_SLOT("alloc_kind");
     return wf_slot_ended("alloc_kind", slots->alloc_kind(device, kind, bytes, memory));
 }
 
@@ -222,7 +222,7 @@ static inline void wf_target_free_kind(const weft_runtime_table *slots, weft_tar
     if (!slots->free_kind)
         return;
     WF_DEFAULT_FPENV;
-    wf_slot_begins("free_kind");
+    WF_IN_SLOT("free_kind");
     slots->free_kind(device, kind, memory, bytes);
 }
 
@@ -231,7 +231,7 @@ static inline weft_status wf_target_memory_available(const weft_runtime_table *s
     if (!slots->memory_available)
         return wf_slot_absent("memory_available");
     WF_DEFAULT_FPENV;
-    wf_slot_begins("memory_available");
+    WF_IN_SLOT("memory_available");
     return wf_slot_ended("memory_available", slots->memory_available(device, bytes));
 }
 
@@ -240,7 +240,7 @@ static inline weft_status wf_target_stream_move(const weft_runtime_table *slots,
     if (!slots->stream_move)
         return WEFT_OK;
     WF_DEFAULT_FPENV;
-    wf_slot_begins("stream_move");
+    WF_IN_SLOT("stream_move");
     return wf_slot_ended("stream_move", slots->stream_move(stream, subs));
 }
 
@@ -250,7 +250,7 @@ static inline weft_status wf_target_native_load(const weft_runtime_table *slots,
     if (!slots->native_load)
         return wf_slot_absent("native_load");
     WF_DEFAULT_FPENV;
-    wf_slot_begins("native_load");
+    WF_IN_SLOT("native_load");
     return wf_slot_ended("native_load", slots->native_load(device, code, bytes, module));
 }
 
@@ -260,7 +260,7 @@ static inline weft_status wf_target_native_check(const weft_runtime_table *slots
     if (!slots->native_check)
         return wf_slot_absent("native_check");
     WF_DEFAULT_FPENV;
-    wf_slot_begins("native_check");
+    WF_IN_SLOT("native_check");
     return wf_slot_ended("native_check", slots->native_check(device, kernel));
 }
 
@@ -269,7 +269,7 @@ wf_target_builtin_describe(const weft_runtime_table *slots, weft_target_device *
     if (!slots->builtin_describe)
         return 0;
     WF_DEFAULT_FPENV;
-    wf_slot_begins("builtin_describe");
+    WF_IN_SLOT("builtin_describe");
     return slots->builtin_describe(device, index);
 }
 
@@ -279,7 +279,7 @@ static inline weft_status wf_target_builtin_create(const weft_runtime_table *slo
     if (!slots->builtin_create)
         return wf_slot_absent("builtin_create");
     WF_DEFAULT_FPENV;
-    wf_slot_begins("builtin_create");
+    WF_IN_SLOT("builtin_create");
     return wf_slot_ended("builtin_create", slots->builtin_create(device, index, function));
 }
 
@@ -289,7 +289,7 @@ static inline const char *wf_target_extension(const weft_runtime_table *slots,
     if (!slots->extension)
         return 0;
     WF_DEFAULT_FPENV;
-    wf_slot_begins("extension");
+    WF_IN_SLOT("extension");
     return slots->extension(device, index, table);
 }
 
@@ -300,7 +300,7 @@ static inline weft_status wf_target_counters_create(const weft_runtime_table *sl
     if (!slots->counters_create)
         return wf_slot_absent("counters_create");
     WF_DEFAULT_FPENV;
-    wf_slot_begins("counters_create");
+    WF_IN_SLOT("counters_create");
     return wf_slot_ended("counters_create",
                          slots->counters_create(device, names, count, samples, counters));
 }
@@ -310,7 +310,7 @@ static inline void wf_target_counters_destroy(const weft_runtime_table *slots,
     if (!slots->counters_destroy)
         return;
     WF_DEFAULT_FPENV;
-    wf_slot_begins("counters_destroy");
+    WF_IN_SLOT("counters_destroy");
     slots->counters_destroy(counters);
 }
 
@@ -320,7 +320,7 @@ static inline weft_status wf_target_counters_sample(const weft_runtime_table *sl
     if (!slots->counters_sample)
         return wf_slot_absent("counters_sample");
     WF_DEFAULT_FPENV;
-    wf_slot_begins("counters_sample");
+    WF_IN_SLOT("counters_sample");
     return wf_slot_ended("counters_sample", slots->counters_sample(counters, stream, sample));
 }
 
@@ -330,7 +330,7 @@ static inline weft_status wf_target_counters_read(const weft_runtime_table *slot
     if (!slots->counters_read)
         return wf_slot_absent("counters_read");
     WF_DEFAULT_FPENV;
-    wf_slot_begins("counters_read");
+    WF_IN_SLOT("counters_read");
     return wf_slot_ended("counters_read", slots->counters_read(counters, sample, values));
 }
 
@@ -339,7 +339,7 @@ static inline weft_status wf_target_device_find(const weft_runtime_table *slots,
     if (!slots->device_find)
         return WEFT_OK;
     WF_DEFAULT_FPENV;
-    wf_slot_begins("device_find");
+    WF_IN_SLOT("device_find");
     return wf_slot_ended("device_find", slots->device_find(options, index));
 }
 
@@ -347,7 +347,7 @@ static inline int32_t wf_target_highest_rank(const weft_runtime_table *slots) {
     if (!slots->highest_rank)
         return INT32_MAX;
     WF_DEFAULT_FPENV;
-    wf_slot_begins("highest_rank");
+    WF_IN_SLOT("highest_rank");
     return slots->highest_rank();
 }
 
@@ -357,7 +357,7 @@ static inline weft_status wf_target_stream_call(const weft_runtime_table *slots,
     if (!slots->stream_call)
         return wf_slot_absent("stream_call");
     WF_DEFAULT_FPENV;
-    wf_slot_begins("stream_call");
+    WF_IN_SLOT("stream_call");
     return wf_slot_ended("stream_call", slots->stream_call(stream, callback, user));
 }
 
@@ -368,35 +368,35 @@ static inline weft_status wf_target_function_parameter(const weft_runtime_table 
     if (!slots->function_parameter)
         return WEFT_OK;
     WF_DEFAULT_FPENV;
-    wf_slot_begins("function_parameter");
+    WF_IN_SLOT("function_parameter");
     return wf_slot_ended("function_parameter",
                          slots->function_parameter(function, name, first_arg, arg_count));
 }
 
 static inline const char *wf_target_prelude(const weft_compiler_table *slots) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("prelude");
+    WF_IN_SLOT("prelude");
     return slots->prelude();
 }
 
 static inline weft_status wf_target_architecture(const weft_compiler_table *slots, int index,
                                                  char *text, size_t capacity) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("architecture");
+    WF_IN_SLOT("architecture");
     return wf_slot_ended("architecture", slots->architecture(index, text, capacity));
 }
 
 static inline weft_status wf_target_identity(const weft_compiler_table *slots, char *text,
                                              size_t capacity) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("identity");
+    WF_IN_SLOT("identity");
     return wf_slot_ended("identity", slots->identity(text, capacity));
 }
 
 static inline weft_status wf_target_compile(const weft_compiler_table *slots, int index,
                                             const char *source, void **binary, size_t *bytes) {
     WF_DEFAULT_FPENV;
-    wf_slot_begins("compile");
+    WF_IN_SLOT("compile");
     return wf_slot_ended("compile", slots->compile(index, source, binary, bytes));
 }
 
@@ -405,7 +405,7 @@ static inline weft_status wf_target_compile_native(const weft_compiler_table *sl
     if (!slots->compile_native)
         return wf_slot_absent("compile_native");
     WF_DEFAULT_FPENV;
-    wf_slot_begins("compile_native");
+    WF_IN_SLOT("compile_native");
     return wf_slot_ended("compile_native", slots->compile_native(index, source, code, bytes));
 }
 
@@ -415,7 +415,7 @@ static inline weft_status wf_target_signatures(const weft_compiler_table *slots,
     if (!slots->signatures)
         return wf_slot_absent("signatures");
     WF_DEFAULT_FPENV;
-    wf_slot_begins("signatures");
+    WF_IN_SLOT("signatures");
     return wf_slot_ended("signatures",
                          slots->signatures(index, source, binary, bytes, clear, clear_bytes));
 }
