@@ -28,21 +28,10 @@ static weft_status fill_operator(wf_packed *packed, weft_stream *stream, const v
                        WF_COUNT(args));
 }
 
-static void poison_operator(wf_packed *packed) {
-    wf_producer_poison(&packed->producer, packed->owner->diagonal);
-    wf_complex_products_poison(packed);
-}
-
-static void clear_poison(wf_packed *packed) {
-    wf_producer_clear_poison(&packed->producer);
-    wf_complex_products_clear_poison(packed);
-}
-
 void wf_matrix_poison(weft_matrix *matrix) {
-    poison_operator(&matrix->forward);
+    wf_producer_poison(&matrix->forward.producer, matrix->diagonal);
     if (matrix->transposed)
-        poison_operator(matrix->transposed);
-    wf_block_products_poison(matrix);
+        wf_producer_poison(&matrix->transposed->producer, matrix->diagonal);
 }
 
 /* New values on the device, or the means to write them. */
@@ -91,9 +80,9 @@ static weft_status overwrite_values(weft_matrix *matrix, weft_stream *stream,
         wf_matrix_poison(matrix);
         return weft_error_status();
     }
-    clear_poison(&matrix->forward);
+    wf_producer_clear_poison(&matrix->forward.producer);
     if (matrix->transposed)
-        clear_poison(matrix->transposed);
+        wf_producer_clear_poison(&matrix->transposed->producer);
     return WEFT_OK;
 }
 

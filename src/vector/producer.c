@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/util.h"
 #include "vector/api/call.h"
 #include "vector/distributed/product.h"
 #include "vector/graph/poison.h"
@@ -198,7 +199,16 @@ void wf_producer_clear_poison(wf_producer *producer) {
     wf_failure_clear(&producer->poison);
 }
 
+uint64_t wf_producer_version(const wf_producer *producer) {
+    uint64_t version = producer->version;
+    for (size_t k = 0; k < WF_COUNT(producer->sources) && producer->sources[k]; k++)
+        version += producer->sources[k]->version;
+    return version;
+}
+
 weft_status wf_producer_check(const wf_producer *producer) {
+    for (size_t k = 0; k < WF_COUNT(producer->sources) && producer->sources[k]; k++)
+        WF_TRY(wf_producer_check(producer->sources[k]));
     if (producer->poison.status == WEFT_OK)
         return WEFT_OK;
     weft_status status = wf_failure_raise(&producer->poison);

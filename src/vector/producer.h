@@ -81,6 +81,8 @@ typedef struct wf_producer {
     wf_producer_loop loop;
     const struct wf_distributed_product *distributed; /* NULL in one process */
     struct wf_producer *leader; /* NULL, or the one with which it changes: a transpose's matrix */
+    const struct wf_producer
+        *sources[2]; /* any whose memory it reads, and so whose poison it has */
 
     /* Pending statements and recordings hold the producer through these. */
     void (*retain)(struct wf_producer *producer);
@@ -133,6 +135,9 @@ void wf_producer_poison(wf_producer *producer, weft_vec *companion);
 
 /* Within a change that has written all of the memory. */
 void wf_producer_clear_poison(wf_producer *producer);
+
+/* Grows whenever recordings have to make their products again. */
+uint64_t wf_producer_version(const wf_producer *producer);
 
 /* Fails for a poisoned producer. The caller keeps out the two calls above. */
 weft_status wf_producer_check(const wf_producer *producer);

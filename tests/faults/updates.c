@@ -17,11 +17,20 @@ typedef struct ring {
     weft_context *context;
     weft_matrix *matrix;
     int rows;
-    weft_vec *ones;
+    weft_vec *ones, *complex_ones, *block_of_ones;
 } ring;
 
 /* The products and the diagonal, directly and from recordings, and the unpacked matrix. */
-enum { PRODUCT, TRANSPOSED, DIAGONAL, DIRECT_WAYS, UNPACKED = 2 * DIRECT_WAYS, WAYS };
+enum {
+    PRODUCT,
+    TRANSPOSED,
+    COMPLEX,
+    BLOCK,
+    DIAGONAL,
+    DIRECT_WAYS,
+    UNPACKED = 2 * DIRECT_WAYS,
+    WAYS
+};
 
 typedef struct viewer {
     const ring *ring;
@@ -58,19 +67,30 @@ static ring ring_new(const char *device, int rows) {
         r.context, &arrays,
         &(weft_matrix_options){WEFT_INIT(weft_matrix_options), .layout = "packed"});
     r.ones = weft_vec_full(r.context, WEFT_F64, rows, 1);
+    r.complex_ones = weft_vec_full(r.context, WEFT_C128, rows, 1);
+    r.block_of_ones = weft_block_zeros(r.context, WEFT_F64, rows, 2);
+    assert_ok(weft_assign(r.block_of_ones, 1));
     assert_made(r.matrix);
     assert_ok(weft_read(weft_spmv_transposed(r.matrix, r.ones), (double[MOST_ROWS]){0}));
+    assert_ok(weft_get(weft_real(weft_spmv(r.matrix, r.complex_ones)), 0, &(double){0}));
+    assert_ok(weft_get(weft_spmv(r.matrix, r.block_of_ones), 0, &(double){0}));
     return r;
 }
 
 static void ring_free(const ring *r) {
     weft_vec_release(r->ones);
+    weft_vec_release(r->complex_ones);
+    weft_vec_release(r->block_of_ones);
     weft_matrix_release(r->matrix);
     weft_close(r->context);
 }
 
 /* Each element is v. */
 static weft_vec *expression(const ring *r, int way) {
+    if (way == COMPLEX)
+        return weft_div(weft_real(weft_spmv(r->matrix, r->complex_ones)), 2);
+    if (way == BLOCK)
+        return weft_div(weft_sum_across(weft_spmv(r->matrix, r->block_of_ones)), 4);
     if (way == DIAGONAL)
         return weft_diagonal(r->matrix);
     return weft_div((way == PRODUCT ? weft_spmv : weft_spmv_transposed)(r->matrix, r->ones), 2);

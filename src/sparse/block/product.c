@@ -44,7 +44,6 @@ static weft_status sum_pieces(const wf_producer *producer, weft_stream *stream, 
 
 static void free_product(block_product *product) {
     wf_text_free(&product->producer.loop.source);
-    wf_failure_clear(&product->producer.poison);
     free(product);
 }
 
@@ -61,6 +60,7 @@ static wf_producer *producer_for(wf_block_products *all, weft_type type, int col
                                 .rows = csr->rows,
                                 .cols = csr->cols,
                                 .leader = all->owner->forward.producer.leader,
+                                .sources = {&all->owner->forward.producer},
                                 .retain = retain_owner,
                                 .release = release_owner},
                                all,
@@ -171,16 +171,6 @@ weft_status wf_block_products_follow(weft_matrix *matrix) {
         if (all->plain == &all->transpose)
             WF_TRY(wf_plain_gather(all->plain, matrix->forward.plain.csr.values, matrix->type));
         WF_TRY(wf_runs_follow_values(&all->survey.runs, all->plain));
-        for (block_product *product = all->first; product; product = product->next)
-            wf_producer_clear_poison(&product->producer);
     }
     return WEFT_OK;
-}
-
-void wf_block_products_poison(weft_matrix *matrix) {
-    for (size_t k = 0; k < WF_COUNT(matrix->block_products); k++) {
-        const wf_block_products *all = matrix->block_products[k];
-        for (block_product *product = all ? all->first : NULL; product; product = product->next)
-            wf_producer_poison(&product->producer, matrix->diagonal);
-    }
 }

@@ -16,9 +16,6 @@ weft_vec *wf_own_block_spmv(weft_matrix *matrix, weft_vec *x, bool transposed);
 /* Within a change that has written the plain form's values. */
 weft_status wf_block_products_follow(weft_matrix *matrix);
 
-/* After the matrix was poisoned by the thread's last failure. */
-void wf_block_products_poison(weft_matrix *matrix);
-
 /* NULL is no error. */
 void wf_block_products_free(wf_block_products *products);
 

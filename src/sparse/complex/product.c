@@ -81,7 +81,6 @@ static void free_product(wf_complex_product *product) {
         wf_text_free(&product->producer.loop.source);
     wf_text_free(&product->plain_loop.source);
     wf_tiling_free(&product->tiling, product->producer.context);
-    wf_failure_clear(&product->producer.poison);
     free(product);
 }
 
@@ -93,11 +92,11 @@ static weft_status start(wf_complex_product *product) {
                                       .rows = real->rows,
                                       .cols = real->cols,
                                       .leader = real->leader,
+                                      .sources = {real, imaginary ? &imaginary->producer : NULL},
                                       .retain = retain_owner,
                                       .release = release_owner,
                                       .foresee = foresee_products};
-    WF_TRY(wf_producer_check(real));
-    WF_TRY(imaginary ? wf_producer_check(&imaginary->producer) : WEFT_OK);
+    WF_TRY(wf_producer_check(&product->producer));
     return wf_plain_complex_product(&product->real->plain, imaginary ? &imaginary->plain : NULL,
                                     product->producer.type, &product->tiling, &product->plain_loop);
 }
@@ -131,25 +130,5 @@ void wf_complex_products_free(wf_packed *packed) {
         if (product->imaginary)
             product->imaginary->complex_products[k] = NULL;
         free_product(product);
-    }
-}
-
-/* ---- Poison ---- */
-
-void wf_complex_products_poison(const wf_packed *packed) {
-    for (size_t k = 0; k < WF_COUNT(packed->complex_products); k++)
-        if (packed->complex_products[k])
-            wf_producer_poison(&packed->complex_products[k]->producer, packed->owner->diagonal);
-}
-
-static bool is_sound(const wf_packed *packed) {
-    return !packed || packed->producer.poison.status == WEFT_OK;
-}
-
-void wf_complex_products_clear_poison(const wf_packed *packed) {
-    for (size_t k = 0; k < WF_COUNT(packed->complex_products); k++) {
-        wf_complex_product *product = packed->complex_products[k];
-        if (product && is_sound(product->real) && is_sound(product->imaginary))
-            wf_producer_clear_poison(&product->producer);
     }
 }

@@ -22,8 +22,4 @@ void wf_complex_products_free(wf_packed *packed);
 /* Within a change that has replaced the operator's loop. */
 void wf_complex_products_follow(const wf_packed *packed);
 
-/* After the operator was poisoned by the thread's last failure, and after that was cleared. */
-void wf_complex_products_poison(const wf_packed *packed);
-void wf_complex_products_clear_poison(const wf_packed *packed);
-
 #endif

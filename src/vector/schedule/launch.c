@@ -139,7 +139,7 @@ static weft_status emit_product(void *state, weft_stream *stream) {
 
 static uint64_t product_version(void *state) {
     const launch *l = state;
-    return wf_phase_producer(l->producer, l->phase)->version;
+    return wf_producer_version(wf_phase_producer(l->producer, l->phase));
 }
 
 static weft_status foresee_products(void *state, int64_t runs) {
