@@ -129,13 +129,11 @@ int main(int argc, char **argv) {
                                             {"columns", required_argument, NULL, 'c'},
                                             {0}};
     contest all = {0};
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+    for (int option; (option = session_next_option(&all.run, argc, argv, options, usage)) != -1;) {
         if (option == 'o')
             all.only = optarg;
-        else if (option == 'c')
+        else
             all.columns = (int)strtol(optarg, NULL, 10);
-        else if (!session_take_option(&all.run, option, optarg))
-            return session_usage(usage, option);
     }
     if (all.columns < 0 || all.columns > WEFT_MAX_COLUMNS ||
         !(takes(&all, "products") || takes(&all, "solves")))

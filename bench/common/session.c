@@ -28,6 +28,22 @@ int session_usage(const char *usage, int option) {
     return option == 'h' ? EXIT_SUCCESS : EXIT_WRONG_CALL;
 }
 
+int session_next_option(session *run, int argc, char **argv, const struct option *options,
+                        const char *usage) {
+    int option = 0;
+    do
+        option = getopt_long(argc, argv, "", options, NULL);
+    while (session_take_option(run, option, optarg));
+    if (option == 'h' || option == '?')
+        exit(session_usage(usage, option));
+    return option;
+}
+
+void session_read_options(session *run, int argc, char **argv, const char *usage) {
+    static const struct option options[] = {SESSION_OPTIONS, {0}};
+    session_next_option(run, argc, argv, options, usage);
+}
+
 int64_t session_long_length(const session *run) {
     return INT64_C(1) << (run->on_host ? 25 : 27);
 }

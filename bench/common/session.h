@@ -36,6 +36,14 @@ typedef struct session {
 /* False for --help, and for an option that is not one of these. */
 bool session_take_option(session *run, int option, const char *argument);
 
+/* Gives the next of `options` that is the program's own, or -1. It exits after --help, or one that
+ * is not among them. */
+int session_next_option(session *run, int argc, char **argv, const struct option *options,
+                        const char *usage);
+
+/* The same for a program with none of its own. */
+void session_read_options(session *run, int argc, char **argv, const char *usage);
+
 /* Prints the usage after an option that was not taken, and returns the exit status. */
 int session_usage(const char *usage, int option);
 

@@ -56,11 +56,8 @@ static void time_parts(session *run, unsigned chosen) {
 }
 
 int main(int argc, char **argv) {
-    static const struct option options[] = {SESSION_OPTIONS, {0}};
     session run = {0};
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;)
-        if (!session_take_option(&run, option, optarg))
-            return session_usage(usage, option);
+    session_read_options(&run, argc, argv, usage);
     unsigned chosen = 0;
     for (int i = optind; i < argc; i++) {
         unsigned bit = part_bit(argv[i]);

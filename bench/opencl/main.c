@@ -155,11 +155,10 @@ int main(int argc, char **argv) {
         SESSION_OPTIONS, {"beside", required_argument, NULL, 'b'}, {0}};
     session run = {.device_name = "cuda", .no_peers = true};
     devices all = {.count = 1};
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
-        if (option == 'b' && all.count < MOST_DEVICES)
-            all.names[all.count++] = optarg;
-        else if (!session_take_option(&run, option, optarg))
-            return session_usage(usage, option);
+    while (session_next_option(&run, argc, argv, options, usage) == 'b') {
+        if (all.count == MOST_DEVICES)
+            return session_usage(usage, '?');
+        all.names[all.count++] = optarg;
     }
     if (all.count == 1)
         all = (devices){3, .names = {NULL, "opencl:usm=0", "opencl:usm=2"}};

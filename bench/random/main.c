@@ -96,11 +96,8 @@ static void run_all(session *run) {
 }
 
 int main(int argc, char **argv) {
-    static const struct option options[] = {SESSION_OPTIONS, {0}};
     session run = {0};
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;)
-        if (!session_take_option(&run, option, optarg))
-            return session_usage(usage, option);
+    session_read_options(&run, argc, argv, usage);
     if (session_succeeds(&run, "start", session_open(&run)))
         run_all(&run);
     return session_close(&run);

@@ -201,11 +201,8 @@ static bool choose(bool *chosen, const char *start) {
 }
 
 int main(int argc, char **argv) {
-    static const struct option options[] = {SESSION_OPTIONS, {0}};
     session run = {0};
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;)
-        if (!session_take_option(&run, option, optarg))
-            return session_usage(usage, option);
+    session_read_options(&run, argc, argv, usage);
     bool chosen[COUNT_OF(all_work)] = {false};
     for (int i = optind; i < argc; i++)
         if (!choose(chosen, argv[i]))

@@ -158,10 +158,8 @@ static bool take_option(request *asked, int option) {
         return add_part(asked, optarg);
     case 'l':
         return add_layout(asked, optarg);
-    case 'g':
-        return asked->large = true;
     default:
-        return session_take_option(&asked->run, option, optarg);
+        return asked->large = true;
     }
 }
 
@@ -172,7 +170,7 @@ int main(int argc, char **argv) {
                                             {"large", no_argument, NULL, 'g'},
                                             {0}};
     request asked = {0};
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;)
+    for (int option; (option = session_next_option(&asked.run, argc, argv, options, usage)) != -1;)
         if (!take_option(&asked, option))
             return session_usage(usage, option);
     if (asked.layout_count == 0)

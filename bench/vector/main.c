@@ -69,11 +69,8 @@ static void run_series(session *run, const series *group, char *const *names) {
 }
 
 int main(int argc, char **argv) {
-    static const struct option options[] = {SESSION_OPTIONS, {0}};
     session run = {0};
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;)
-        if (!session_take_option(&run, option, optarg))
-            return session_usage(usage, option);
+    session_read_options(&run, argc, argv, usage);
     for (int i = optind; i < argc; i++)
         if (!is_work(argv[i]))
             return session_usage(usage, '?');
