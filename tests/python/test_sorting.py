@@ -84,6 +84,21 @@ def test_complex_values_are_scattered_and_numpy_orders_them():
     np.testing.assert_array_equal(np.sort(z), np.sort(host))
 
 
+@pytest.mark.parametrize("shape", [(4, 3), (4, 1), (2, 300), (2, 2, 2), (0, 3)])
+def test_indices_may_have_more_dimensions(random, shape):
+    places = random.integers(0, 9, shape)
+    is_block = places.ndim == 2 and shape[1] <= 256
+    for key in [places, weft.asvector(places)] if is_block else [places]:
+        for value in 7.5, random.random(shape), random.random(shape[-1]), np.ones((1, 1)):
+            x, y = np.arange(9.0), weft.arange(9.0)
+            x[places], y[key] = value, value
+            np.add.at(x, places, np.broadcast_to(value, shape))
+            np.add.at(y, key, value)
+            np.testing.assert_allclose(y.numpy(), x)
+        with pytest.raises(ValueError, match="shape"):
+            y[key] = np.ones(5)
+
+
 def test_a_bad_assignment_leaves_the_vector_as_it_was():
     x = weft.asvector([1.0, 2.0, 3.0])
     for index in 3, -1:

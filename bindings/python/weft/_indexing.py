@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ._base import VectorBase
+from ._base import MAX_COLUMNS, VectorBase
 from ._errors import InvalidError
 from ._library import lib
 from ._terms import V, broadcast, choose, converted, perform, reduction, term_of
@@ -36,6 +36,8 @@ def set_item(vector: VectorBase, key: Any, value: Any) -> None:
         assign(_view(vector, key), value)
     elif not _selects(key) or _is_one_index(key):
         assign(_element(vector, key), value)
+    elif _fits_no_block(key):
+        set_item(vector, np.ravel(key), _spread(value, np.shape(key)))
     else:
         places = _key_on_device(vector, key)
         if places.dtype == BOOL:
@@ -46,10 +48,13 @@ def set_item(vector: VectorBase, key: Any, value: Any) -> None:
 
 def apply_at(ufunc: np.ufunc, vector: VectorBase, key: Any, *values: Any) -> None:
     """ufunc.at, which meets an element as often as its index occurs."""
+    if _fits_no_block(key) and not vector._columns:
+        key, values = np.ravel(key), tuple(_spread(each, np.shape(key)) for each in values)
     name = "maximum" if ufunc is np.add and vector._dtype == BOOL else ufunc.__name__
-    places = _key_on_device(vector, key) if _selects(key) and np.ndim(key) == 1 else None
+    selects = _selects(key) and np.ndim(key) > 0 and not vector._columns
+    places = _key_on_device(vector, key) if selects else None
     is_on_device = name == "add" or (name in _SCATTERS and vector._dtype.kind != "c")
-    if not is_on_device or vector._columns or places is None or places.dtype == BOOL:
+    if not is_on_device or places is None or places.dtype == BOOL:
         elements = vector._download()
         on_host = [np.asarray(a) if isinstance(a, VectorBase) else a for a in (key, *values)]
         ufunc.at(elements, *on_host)
@@ -89,15 +94,26 @@ def _scatter(
     """It waits to check the indices, since a bad one would spoil the vector."""
     vector._check_writable()
     _check_selection(vector, places)
-    source = _values_for(vector, value, places.size)
     if not is_checked and places.size and not vector._context._recording:
-        index = greatest_index(places)
+        index = greatest_index(places.ravel())
         if not 0 <= index < len(vector):
             raise IndexError(f"index {index} is out of range for {len(vector)} elements")
+    if places._columns:
+        value, places = _laid_out_as(places, vector, value), places.ravel()
+    source = _values_for(vector, value, places.size)
     perform(
         [vector, places, source],
         lambda: call(vector._variable(), places._handle, converted(source, vector._dtype)),
     )
+
+
+def _laid_out_as(places: VectorBase, vector: VectorBase, value: Any) -> Any:
+    """A number, or a value for each of the places in two dimensions, in the order of their ravel."""
+    if np.ndim(value) == 0:
+        return value
+    values = _select(vector, places).copy()
+    assign(values, value)
+    return values.ravel()
 
 
 _SCATTERS: dict[str, Callable[..., None]] = {
@@ -223,6 +239,17 @@ def _check_mask(vector: VectorBase, mask: VectorBase) -> None:
 def _selects(key: object) -> bool:
     """True and False are masks, and not the indices 1 and 0."""
     return isinstance(key, VectorBase | np.ndarray | list | bool | np.bool_)
+
+
+def _fits_no_block(key: Any) -> bool:
+    """Whether indices on the host have a shape that the device lacks."""
+    if not isinstance(key, np.ndarray | list) or np.ndim(key) < 2 or np.asarray(key).dtype == BOOL:
+        return False
+    return np.ndim(key) > 2 or not 1 <= np.shape(key)[1] <= MAX_COLUMNS
+
+
+def _spread(value: Any, shape: tuple[int, ...]) -> Any:
+    return np.broadcast_to(np.asarray(value), shape).ravel() if np.ndim(value) else value
 
 
 def _is_one_index(key: object) -> bool:
