@@ -166,7 +166,9 @@ static weft_status contest(request *run, const char *source, entrant *field, int
     weft_cg *cg = field->state;
     weft_matrix_info info = {WEFT_INIT(weft_matrix_info)};
     weft_space_info rows = {WEFT_INIT(weft_space_info)};
-    cg->matrix = weft_mpi_matrix_load(run->context, source, NULL);
+    cg->matrix = weft_mpi_matrix_load(
+        run->context, source,
+        &(weft_matrix_options){WEFT_INIT(weft_matrix_options), .layout = "packed"});
     TRY(weft_matrix_describe(cg->matrix, &info));
     TRY(weft_space_describe(info.row_space, &rows));
     snprintf(field->name, sizeof field->name, "weft %s", info.layout);

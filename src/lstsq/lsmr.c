@@ -223,16 +223,15 @@ static weft_status begin(wf_lstsq *self, const wf_lstsq_pass *pass, double goal,
 }
 
 /* The matrix packs itself where that pays, if as many steps are to come as have been. Ranks must
- * stay in step and their own matrices may differ, so they do not report. */
+ * stay in step and their own matrices may differ, so they never stop reporting. */
 static weft_status report_steps(wf_lstsq *self) {
     if (self->iterations < self->next_report)
         return WEFT_OK;
     bool may_pack = false;
-    if (!self->info.row_space)
-        WF_TRY(weft_steps_count(PRODUCTS_A_STEP * (self->iterations - self->counted),
-                                PRODUCTS_A_STEP * self->iterations, &may_pack));
+    WF_TRY(weft_steps_count(PRODUCTS_A_STEP * (self->iterations - self->counted),
+                            PRODUCTS_A_STEP * self->iterations, &may_pack));
     self->counted = self->iterations;
-    self->next_report = may_pack ? 2 * self->iterations : INT64_MAX;
+    self->next_report = may_pack || self->info.row_space ? 2 * self->iterations : INT64_MAX;
     return WEFT_OK;
 }
 

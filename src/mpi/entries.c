@@ -48,7 +48,7 @@ static weft_status check_row_starts(const weft_arrays *a) {
                              a->base, a->entries + a->base);
 }
 
-static weft_status check_entry(const wf_rank_entries *entries, const wf_entry *entry) {
+weft_status wf_check_entry(const wf_rank_entries *entries, const wf_entry *entry) {
     if (entry->row >= 0 && entry->row < entries->rows.length && entry->col >= 0 &&
         entry->col < entries->cols.length)
         return WEFT_OK;
@@ -74,9 +74,10 @@ static int owner_of_row(const void *state, const void *entry) {
 }
 
 static weft_status send_foreign(wf_group *group, wf_rank_entries *entries, posting *post) {
-    for (wf_cursor cursor = {0}; cursor.next < entries->given.entries;) {
+    int64_t count = entries->given.format == WEFT_CSR ? 0 : entries->given.entries;
+    for (wf_cursor cursor = {0}; cursor.next < count;) {
         wf_entry entry = wf_next_given(entries, &cursor);
-        WF_TRY(check_entry(entries, &entry));
+        WF_TRY(wf_check_entry(entries, &entry));
         if (wf_is_own(&entries->rows, entry.row))
             continue;
         WF_TRY(WF_LIST_RESERVE(post->foreign, 1));

@@ -18,10 +18,13 @@ typedef struct wf_rank_entries {
     int64_t received_count;
 } wf_rank_entries;
 
-/* Collective. With `rows` and `cols` set, checks the arrays and sends each entry of another rank's
- * row there. Free `received` in any case. */
+/* Collective. With `rows` and `cols` set, checks the arrays but for the columns of CSR, and sends
+ * each entry of another rank's row there. Free `received` in any case. */
 weft_status wf_rank_entries_gather(wf_group *group, const weft_arrays *arrays,
                                    wf_rank_entries *entries);
+
+/* Fails for one that is out of range. */
+weft_status wf_check_entry(const wf_rank_entries *entries, const wf_entry *entry);
 
 /* All zeros is the start of a walk. */
 typedef struct wf_cursor {
@@ -46,6 +49,11 @@ static inline int64_t wf_given_row(const weft_arrays *a, int64_t k) {
     return wf_given_index(a, a->row, a->row_type, k);
 }
 
+static inline double wf_given_value(const weft_arrays *a, int64_t k) {
+    return a->value_type == WEFT_F64 ? ((const double *)a->values)[k]
+                                     : ((const float *)a->values)[k];
+}
+
 __attribute__((always_inline)) static inline wf_entry wf_next_given(const wf_rank_entries *entries,
                                                                     wf_cursor *cursor) {
     const weft_arrays *a = &entries->given;
@@ -55,8 +63,7 @@ __attribute__((always_inline)) static inline wf_entry wf_next_given(const wf_ran
     return (wf_entry){.row = a->format == WEFT_CSR ? entries->rows.first + cursor->row
                                                    : wf_given_row(a, k),
                       .col = wf_given_index(a, a->col, a->col_type, k),
-                      .value = a->value_type == WEFT_F64 ? ((const double *)a->values)[k]
-                                                         : ((const float *)a->values)[k],
+                      .value = wf_given_value(a, k),
                       .source = k};
 }
 

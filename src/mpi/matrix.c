@@ -1,6 +1,4 @@
-/* Assembling a distributed matrix. Each rank makes two plain matrices of its rows: the diagonal
- * block (`diag`) has the entries in its own columns, and the off-diagonal block (`offdiag`) has the
- * rest, with its ghosts for columns. */
+/* Assembling a distributed matrix, from the two blocks that each rank makes of its rows. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,116 +7,17 @@
 #include "base/planes.h"
 #include "base/sized.h"
 #include "base/util.h"
-#include "mpi/entries.h"
-
-/* The entries of one of the two. */
-typedef struct submatrix {
-    int64_t count;
-    int32_t *row, *col;
-    double *values;
-    int64_t *sources; /* only for a matrix whose values change */
-} submatrix;
+#include "mpi/blocks.h"
 
 typedef struct assembly {
     wf_group *group;
     weft_matrix_options options;
     bool is_part; /* of a complex matrix */
     wf_rank_entries entries;
-    WF_LIST(int64_t) ghosts;
-    int32_t *places; /* of each block of rows in the off-diagonal block */
-    int32_t *blocks; /* the block at each place */
-    int64_t offdiag_rows;
-    submatrix diag, offdiag;
+    wf_blocks blocks;
     weft_split_parts parts;
     weft_matrix *matrix;
 } assembly;
-
-static int by_value(const void *a, const void *b) {
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
-static weft_status number_ghosts(assembly *job) {
-    int64_t *ghosts = job->ghosts.items;
-    size_t distinct = 0;
-    if (job->ghosts.count > 0)
-        qsort(ghosts, job->ghosts.count, sizeof *ghosts, by_value);
-    for (size_t k = 0; k < job->ghosts.count; k++)
-        if (distinct == 0 || ghosts[k] != ghosts[distinct - 1])
-            ghosts[distinct++] = ghosts[k];
-    job->ghosts.count = distinct;
-    return distinct <= WEFT_MAX_DIMENSION
-               ? WEFT_OK
-               : weft_fail(WEFT_UNSUPPORTED, "a rank has at most %d ghosts", WEFT_MAX_DIMENSION);
-}
-
-/* Counts the entries of both submatrices, and finds the ghosts and the blocks of rows that name
- * them. */
-static weft_status count_entries(assembly *job) {
-    const weft_space_info *rows = &job->entries.rows;
-    int64_t block_count = wf_ceil_div(rows->count, WEFT_OFFDIAG_ROWS);
-    job->places = wf_new_array(block_count, sizeof *job->places);
-    job->blocks = wf_new_array(block_count, sizeof *job->blocks);
-    if (!job->places || !job->blocks)
-        return WEFT_NO_MEMORY;
-    wf_entry entry;
-    for (wf_cursor cursor = {0}; wf_rank_entries_next(&job->entries, &cursor, &entry);) {
-        if (wf_is_own(&job->entries.cols, entry.col)) {
-            job->diag.count++;
-            continue;
-        }
-        WF_TRY(WF_LIST_RESERVE(job->ghosts, 1));
-        job->ghosts.items[job->ghosts.count++] = entry.col;
-        job->places[(entry.row - rows->first) / WEFT_OFFDIAG_ROWS] = 1;
-        job->offdiag.count++;
-    }
-    for (int32_t block = 0, place = 0; block < block_count; block++)
-        if (job->places[block]) {
-            job->blocks[place] = block;
-            job->places[block] = place++;
-            job->offdiag_rows +=
-                wf_min(WEFT_OFFDIAG_ROWS, rows->count - (int64_t)block * WEFT_OFFDIAG_ROWS);
-        }
-    return number_ghosts(job);
-}
-
-static weft_status reserve(submatrix *h, bool with_sources) {
-    h->row = wf_new_array(h->count, sizeof *h->row);
-    h->col = wf_new_array(h->count, sizeof *h->col);
-    h->values = wf_new_array(h->count, sizeof *h->values);
-    h->sources = with_sources ? wf_new_array(h->count, sizeof *h->sources) : NULL;
-    h->count = 0;
-    return h->row && h->col && h->values && (h->sources || !with_sources) ? WEFT_OK
-                                                                          : WEFT_NO_MEMORY;
-}
-
-static void put(submatrix *h, int64_t row, int64_t col, const wf_entry *entry) {
-    h->row[h->count] = (int32_t)row;
-    h->col[h->count] = (int32_t)col;
-    h->values[h->count] = entry->value;
-    if (h->sources)
-        h->sources[h->count] = entry->source;
-    h->count++;
-}
-
-static weft_status separate(assembly *job) {
-    WF_TRY(reserve(&job->diag, job->options.values_change));
-    WF_TRY(reserve(&job->offdiag, job->options.values_change));
-    wf_entry entry;
-    for (wf_cursor cursor = {0}; wf_rank_entries_next(&job->entries, &cursor, &entry);) {
-        int64_t row = entry.row - job->entries.rows.first;
-        if (wf_is_own(&job->entries.cols, entry.col)) {
-            put(&job->diag, row, entry.col - job->entries.cols.first, &entry);
-            continue;
-        }
-        const int64_t *ghost =
-            bsearch(&entry.col, job->ghosts.items, job->ghosts.count, sizeof *ghost, by_value);
-        int64_t place = job->places[row / WEFT_OFFDIAG_ROWS];
-        put(&job->offdiag, place * WEFT_OFFDIAG_ROWS + row % WEFT_OFFDIAG_ROWS,
-            ghost - job->ghosts.items, &entry);
-    }
-    return WEFT_OK;
-}
 
 static weft_status check_float_rows(const wf_rank_entries *entries) {
     uint8_t *fates = wf_new_array(entries->rows.count, sizeof *fates);
@@ -135,17 +34,17 @@ static weft_status check_float_rows(const wf_rank_entries *entries) {
     return status;
 }
 
-static void round_underflows(const submatrix *h) {
+static void round_underflows(const wf_block *h) {
     for (int64_t e = 0; e < h->count; e++)
         if (wf_float_fate(h->values[e]) == WF_FLOAT_UNDERFLOWS)
             h->values[e] = (float)h->values[e];
 }
 
-/* Only a whole row shows whether an underflow is negligible, so neither submatrix must meet one. */
+/* Only a whole row shows whether an underflow is negligible, so neither block must meet one. */
 static weft_status narrow_to_float(const assembly *job) {
     WF_TRY(check_float_rows(&job->entries));
-    round_underflows(&job->diag);
-    round_underflows(&job->offdiag);
+    round_underflows(&job->blocks.diag);
+    round_underflows(&job->blocks.offdiag);
     return WEFT_OK;
 }
 
@@ -153,20 +52,21 @@ static weft_status status_of(const void *made) {
     return made ? WEFT_OK : weft_error_status();
 }
 
+static bool is_auto(const weft_matrix_options *options) {
+    return !options->layout || strcmp(options->layout, "auto") == 0;
+}
+
 /* Adds the matrix's entries, slots and bytes to `totals`. */
-static weft_status pack(const assembly *job, const submatrix *h, int64_t rows, int64_t cols,
-                        bool any_layout, weft_matrix **matrix, int64_t totals[3]) {
-    weft_arrays arrays = {WEFT_INIT(weft_arrays), .format = WEFT_COO,    .rows = rows,
-                          .cols = cols,           .entries = h->count,   .row = h->row,
-                          .col = h->col,          .values = h->values,   .row_type = WEFT_I32,
-                          .col_type = WEFT_I32,   .value_type = WEFT_F64};
+static weft_status pack(const assembly *job, const wf_block *block, bool any_layout,
+                        weft_matrix **matrix, int64_t totals[3]) {
+    weft_arrays arrays = wf_block_arrays(block);
     weft_matrix_options options = job->options;
-    if (any_layout) {
+    if (any_layout && !(options.layout && strcmp(options.layout, "csr") == 0)) {
         options.layout = NULL;
         options.channels = NULL;
     }
-    /* Packed later, the blocks would hold all ranks up, each at its own time. */
-    if (!options.layout || strcmp(options.layout, "auto") == 0)
+    /* Only a real matrix whose layout is left to weft packs itself later. */
+    if (is_auto(&options) && (job->is_part || !is_auto(&job->options)))
         options.layout = "packed";
     *matrix = weft_matrix_create(job->group->context, &arrays, &options);
     weft_matrix_info info = {WEFT_INIT(weft_matrix_info)};
@@ -179,16 +79,15 @@ static weft_status pack(const assembly *job, const submatrix *h, int64_t rows, i
 
 /* Collective. As on one process, a forced layout need only fit some of the rows. */
 static weft_status pack_diag(assembly *job, int64_t totals[3]) {
-    int64_t rows = job->entries.rows.count, cols = job->entries.cols.count;
-    weft_status status = pack(job, &job->diag, rows, cols, false, &job->matrix, totals);
+    weft_status status = pack(job, &job->blocks.diag, false, &job->matrix, totals);
     bool unfit = status == WEFT_UNSUPPORTED && job->options.layout;
     if (!unfit)
         WF_TRY(status);
-    int64_t fits = !unfit && job->diag.count > 0;
+    int64_t fits = !unfit && job->blocks.diag.count > 0;
     WF_TRY(wf_sum(job->group, &fits, 1));
     if (!unfit || fits == 0)
         return status;
-    return pack(job, &job->diag, rows, cols, true, &job->matrix, totals);
+    return pack(job, &job->blocks.diag, true, &job->matrix, totals);
 }
 
 /* A layout that did not fit this rank is no failure, and must not hide an earlier one. */
@@ -228,26 +127,27 @@ static weft_status prepare_updates(assembly *job) {
     weft_context *context = job->group->context;
     parts->given_type = job->entries.given.value_type;
     WF_TRY(status_of(parts->values_halo = make_values_halo(job)));
-    parts->diag_sources = weft_vec_from(context, WEFT_I64, job->diag.count, job->diag.sources);
+    parts->diag_sources =
+        weft_vec_from(context, WEFT_I64, job->blocks.diag.count, job->blocks.diag.sources);
     parts->offdiag_sources =
-        weft_vec_from(context, WEFT_I64, job->offdiag.count, job->offdiag.sources);
+        weft_vec_from(context, WEFT_I64, job->blocks.offdiag.count, job->blocks.offdiag.sources);
     return status_of(parts->diag_sources ? parts->offdiag_sources : NULL);
 }
 
 static weft_status make_parts(assembly *job) {
     weft_split_parts *parts = &job->parts;
-    int64_t ghosts = (int64_t)job->ghosts.count, totals[3] = {0};
-    parts->halo = weft_mpi_halo(parts->cols, job->options.type, ghosts, job->ghosts.items);
+    int64_t ghosts = (int64_t)job->blocks.ghosts.count, totals[3] = {0};
+    parts->halo = weft_mpi_halo(parts->cols, job->options.type, ghosts, job->blocks.ghosts.items);
     WF_TRY(status_of(parts->halo));
     if (job->options.values_change)
         WF_TRY(prepare_updates(job));
     WF_TRY(pack_diag_quietly(job, totals));
     /* A layout that was forced for the matrix need not fit its off-diagonal block. */
     if (ghosts > 0)
-        WF_TRY(pack(job, &job->offdiag, job->offdiag_rows, ghosts, true, &parts->offdiag, totals));
+        WF_TRY(pack(job, &job->blocks.offdiag, true, &parts->offdiag, totals));
     WF_TRY(wf_sum(job->group, totals, 3));
-    parts->ghosts = job->ghosts.items;
-    parts->blocks = job->blocks;
+    parts->ghosts = job->blocks.ghosts.items;
+    parts->blocks = job->blocks.runs;
     parts->entries = totals[0];
     parts->slots = totals[1];
     parts->bytes = totals[2];
@@ -267,8 +167,7 @@ static weft_status assemble(assembly *job, const weft_arrays *arrays,
     WF_TRY(wf_group_begin(job->group,
                           wf_hash_next(key, 2 * job->options.type + job->options.values_change)));
     WF_TRY(wf_rank_entries_gather(job->group, arrays, entries));
-    WF_TRY(count_entries(job));
-    WF_TRY(separate(job));
+    WF_TRY(wf_blocks_separate(&job->blocks, entries, job->options.values_change));
     if (job->options.type == WEFT_F32)
         WF_TRY(narrow_to_float(job));
     WF_TRY(make_parts(job));
@@ -277,20 +176,9 @@ static weft_status assemble(assembly *job, const weft_arrays *arrays,
     return weft_matrix_split(job->matrix, &parts);
 }
 
-static void free_submatrix(const submatrix *h) {
-    free(h->row);
-    free(h->col);
-    free(h->values);
-    free(h->sources);
-}
-
 static void free_assembly(assembly *job) {
     wf_rank_items_free(&job->entries.received);
-    free(job->ghosts.items);
-    free(job->places);
-    free(job->blocks);
-    free_submatrix(&job->diag);
-    free_submatrix(&job->offdiag);
+    wf_blocks_free(&job->blocks);
     weft_halo_release(job->parts.halo);
     weft_halo_release(job->parts.values_halo);
     weft_matrix_release(job->parts.offdiag);

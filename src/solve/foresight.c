@@ -16,10 +16,9 @@ enum { MOST_FORESEEN = 16 };
 /* The products of the inspection and of the true residual. */
 enum { PRODUCTS_BESIDE_STEPS = 2 };
 
-/* Ranks must look at the same iterations, and their own matrices may differ. */
 void wf_foresight_begin(wf_run *run) {
     const weft_solver *solver = run->solver;
-    run->next_report = solver->space || solver->nothing_to_pack ? INT64_MAX : FIRST_REPORT;
+    run->next_report = solver->nothing_to_pack ? INT64_MAX : FIRST_REPORT;
     weft_steps_begin();
 }
 
@@ -31,6 +30,14 @@ static int64_t steps_expected(const wf_run *run, double merit) {
     double ahead = log(merit / fmax(run->goal, solver->epsilon));
     double share = gained > 0 ? fmin(fmax(ahead / gained, 0), MOST_FORESEEN) : MOST_FORESEEN;
     return wf_min((int64_t)(share * (double)done), run->limit - done);
+}
+
+/* Ranks must look at the same iterations, and their own matrices may differ. */
+static weft_status holds_on_any_rank(const weft_solver *solver, bool *holds) {
+    double most = *holds;
+    WF_TRY(solver->space ? weft_space_range(solver->space, most, NULL, &most) : WEFT_OK);
+    *holds = most != 0;
+    return WEFT_OK;
 }
 
 weft_status wf_foresight_report(wf_run *run, wf_cycle *cycle) {
@@ -49,6 +56,8 @@ weft_status wf_foresight_report(wf_run *run, wf_cycle *cycle) {
     /* An erratic method finds its best iterate again only by the very same bits. */
     const wf_method *method = run->krylov->method;
     bool bits_change = renumbered || (might_pack && !may_pack);
+    WF_TRY(holds_on_any_rank(run->solver, &bits_change));
+    WF_TRY(holds_on_any_rank(run->solver, &may_pack));
     if (bits_change && !method->minimises_error && !method->minimises_residual)
         run->halt = WF_REPACKED;
     run->solver->nothing_to_pack = !may_pack;

@@ -6,6 +6,7 @@
 #include "sparse/complex/product.h"
 #include "sparse/csr/check.h"
 #include "sparse/csr/storage.h"
+#include "sparse/distributed/split.h"
 #include "sparse/matrix.h"
 #include "sparse/narrow.h"
 #include "sparse/upgrade.h"
@@ -366,7 +367,8 @@ weft_status wf_matrix_pack_locked(weft_matrix *matrix, const char *layout) {
     WF_TRY(wf_matrix_check_one_type(matrix));
     WF_TRY(wf_matrix_follow_updates(matrix));
     packing job = {.request = matrix->forward.packer ? matrix->request : request, .compiles = true};
-    return pack(matrix, &job);
+    WF_TRY(pack(matrix, &job));
+    return matrix->split ? wf_split_pack(matrix->split) : WEFT_OK;
 }
 
 weft_status weft_matrix_pack(weft_matrix *matrix, const char *layout) {

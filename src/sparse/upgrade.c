@@ -31,17 +31,21 @@ static const double PACKED_SHARE = 0.5;
 /* More products than any matrix needs to break even, and too few for a sum of them to overflow. */
 static const int64_t MANY = INT64_C(1) << 32;
 
-void wf_upgrade_start(weft_matrix *matrix) {
-    const wf_packed *plain = &matrix->forward;
+void wf_upgrade_start_as(weft_matrix *matrix, int64_t rows, int64_t entries, int64_t plain_bytes) {
     const speeds *device =
         weft_context_device(matrix->context)->device_class == WEFT_SIMT ? &GPU : &CPU;
-    int64_t bytes = wf_plain_bytes(&plain->plain.csr, &plain->tiling) +
-                    2 * plain->producer.rows * (int64_t)weft_type_size(matrix->type);
+    int64_t bytes = plain_bytes + 2 * rows * (int64_t)weft_type_size(matrix->type);
     double seconds = (double)bytes / device->bytes_a_second;
     double lost = seconds - fmax(PACKED_SHARE * seconds, device->launch_seconds);
-    double price = COMPILE_WEIGHT * COMPILE_SECONDS + (double)plain->entries * device->plan_seconds;
+    double price = COMPILE_WEIGHT * COMPILE_SECONDS + (double)entries * device->plan_seconds;
     matrix->may_upgrade = lost * (double)MANY > price;
     matrix->break_even = matrix->may_upgrade ? (int64_t)ceil(price / lost) : 0;
+}
+
+void wf_upgrade_start(weft_matrix *matrix) {
+    const wf_packed *plain = &matrix->forward;
+    wf_upgrade_start_as(matrix, plain->producer.rows, plain->entries,
+                        wf_plain_bytes(&plain->plain.csr, &plain->tiling));
 }
 
 /* ---- Packing ---- */

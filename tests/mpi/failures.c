@@ -56,6 +56,24 @@ static void an_entry_is_out_of_range(void **state) {
                     "column 50) is out of range");
 }
 
+static void a_column_of_whole_rows_is_out_of_range(void **state) {
+    (void)state;
+    weft_space *space = own_space(weft_mpi_space(context, WEFT_MPI_DECIDE, 2));
+    weft_arrays arrays = {WEFT_INIT(weft_arrays),
+                          .format = WEFT_CSR,
+                          .rows = 2,
+                          .cols = 2 * ranks,
+                          .entries = 2,
+                          .row = (int32_t[]){0, 1, 2},
+                          .col = (int32_t[]){0, is_culprit() ? -1 : 1},
+                          .values = (double[]){1, 1},
+                          .row_type = WEFT_I32,
+                          .col_type = WEFT_I32};
+    keep_in_step();
+    assert_all_fail(status_of(weft_mpi_matrix(space, space, &arrays, NULL)), WEFT_INVALID,
+                    "column -1) is out of range");
+}
+
 /* The others' messages are too long to be sent unasked, and are left on the way. */
 static void memory_runs_out_before_an_exchange(void **state) {
     (void)state;
@@ -193,6 +211,7 @@ int run_failure_tests(void) {
         ranks_test(a_device_is_missing),
         ranks_test(a_file_is_missing),
         ranks_test(an_entry_is_out_of_range),
+        ranks_test(a_column_of_whole_rows_is_out_of_range),
         ranks_test(memory_runs_out_before_an_exchange),
         ranks_test(the_callers_own_step_fails),
         ranks_test(counts_miss_the_length),

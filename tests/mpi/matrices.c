@@ -89,6 +89,41 @@ static weft_arrays coo(int64_t rows, int64_t cols, int64_t entries, const int64_
         .row_type = WEFT_I64,   .col_type = WEFT_I64};
 }
 
+/* From 1, with floats, and each row backwards and then its first entry again. */
+static void whole_rows_multiply_and_update(void **state) {
+    (void)state;
+    weft_csr *a = own_csr(weft_csr_generate("rmat:9"));
+    weft_space *space = uneven_space(a->rows);
+    weft_space_info own = info_of(space);
+    int32_t *start = own_array(own.count + 1, sizeof *start), count = 0;
+    int64_t *col = own_array(2 * a->entries, sizeof *col);
+    float *values = own_array(2 * a->entries, sizeof *values);
+    for (int64_t e = 0; e < a->entries; e++)
+        a->values[e] = (double)(e % 7 + 1);
+    for (int64_t row = own.first; row < own.first + own.count; row++) {
+        int64_t first = a->row_start[row], end = a->row_start[row + 1];
+        start[row - own.first] = count + 1;
+        for (int64_t e = end - 1; first < end && e >= first - 1; e--, count++) {
+            col[count] = a->col[e < first ? first : e] + 1;
+            values[count] = e < first ? 0.5F : (float)a->values[e] - (e == first ? 0.5F : 0);
+        }
+    }
+    start[own.count] = count + 1;
+    weft_arrays arrays = {
+        WEFT_INIT(weft_arrays), .format = WEFT_CSR, .rows = own.count,      .cols = a->cols,
+        .entries = count,       .row = start,       .row_type = WEFT_I32,   .col = col,
+        .col_type = WEFT_I64,   .values = values,   .value_type = WEFT_F32, .base = 1};
+    weft_matrix_options options = {WEFT_INIT(weft_matrix_options), .values_change = true};
+    weft_matrix *matrix = own_matrix(weft_mpi_matrix(space, space, &arrays, &options));
+    double *whole = random_numbers(1, a->cols);
+    weft_vec *x = part_of(space, whole);
+    assert_part(weft_spmv(matrix, x), plain_product(a, whole, false), 1e-11);
+    for (int32_t e = 0; e < count; e++)
+        values[e] *= 2;
+    assert_ok(weft_matrix_update_from(matrix, values));
+    assert_part(weft_div(weft_spmv(matrix, x), 2), plain_product(a, whole, false), 1e-11);
+}
+
 /* Each rank has one entry a row: on the diagonal, or scattered over its own columns. */
 static weft_matrix *permute_as_pattern(weft_space *space, bool scattered, double *from) {
     weft_space_info part = info_of(space);
@@ -277,6 +312,7 @@ int run_matrix_tests(void) {
     const struct CMUnitTest tests[] = {
         ranks_test(generated_matrices_multiply),
         ranks_test(real_matrices_multiply),
+        ranks_test(whole_rows_multiply_and_update),
         ranks_test(many_matrices_operators_and_solvers_keep_apart),
         ranks_test(stored_floats_are_refused_on_every_rank),
         ranks_test(columns_pass_32_bits),

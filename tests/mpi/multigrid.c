@@ -1,5 +1,5 @@
-/* Multigrid over ranks. x is held against the one that b was made from, and the steps against those
- * that one process takes. */
+/* Multigrid over ranks. x is held against the one that b was made from, and the steps and the
+ * complexity against those of one process. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +19,7 @@ typedef struct problem {
     int block, dimensions, vectors;
     double *points, *near_null;
     bool is_singular, gives_nullspace, is_auto, is_packed;
+    bool is_dealt_out; /* so its first level is not coarsened aggressively */
 } problem;
 
 typedef struct attempt {
@@ -77,7 +78,8 @@ static int64_t first_node(int64_t nodes, int of_rank) {
 
 static attempt start(const problem *p, weft_context *alone) {
     weft_matrix_options options = {WEFT_INIT(weft_matrix_options), .type = p->type,
-                                   .layout = p->is_packed ? NULL : "csr", .values_change = true};
+                                   .layout = p->is_packed ? "packed" : "csr",
+                                   .values_change = true};
     weft_arrays arrays = arrays_of(&p->model, alone || rank == ranks - 1);
     attempt t = {.count = p->model.rows, .info = {WEFT_INIT(weft_solver_info)}};
     if (alone) {
@@ -128,18 +130,23 @@ static void assert_right(const problem *p, const attempt *t) {
         assert_near(x[k], known(p, t->first + k) - mean, p->type == WEFT_F64 ? 1e-6 : 1e-3);
 }
 
-static int64_t steps_alone(const problem *p) {
-    int64_t steps = 0;
+typedef struct outcome {
+    int64_t steps;
+    double complexity;
+} outcome;
+
+static outcome solve_alone(const problem *p) {
+    outcome found = {0};
     if (rank == 0) {
         weft_context *alone = weft_open(device_name);
         attempt t = start(p, alone);
         solve(p, &t);
-        steps = t.steps;
+        found = (outcome){t.steps, t.info.summary.operator_complexity};
         weft_solver_release(t.solver);
         weft_close(alone);
     }
-    MPI_Bcast(&steps, 1, MPI_INT64_T, 0, MPI_COMM_WORLD);
-    return steps;
+    MPI_Bcast(&found, sizeof found, MPI_BYTE, 0, MPI_COMM_WORLD);
+    return found;
 }
 
 static void assert_few_steps(const attempt *t, int64_t alone) {
@@ -156,17 +163,18 @@ static void finish(const problem *p, const attempt *t) {
 }
 
 /* `words` are some of the explanation's. */
-static void check_beside(problem p, int64_t alone, const char *words) {
+static void check_beside(problem p, outcome alone, const char *words) {
     attempt t = start(&p, NULL);
     solve(&p, &t);
     assert_right(&p, &t);
-    assert_few_steps(&t, alone);
+    assert_few_steps(&t, alone.steps);
+    assert_true(t.info.summary.operator_complexity <= (p.is_dealt_out ? 1.4 : 1.15) * alone.complexity);
     assert_non_null(strstr(t.info.explanation, words));
     finish(&p, &t);
 }
 
 static void check(problem p, const char *words) {
-    check_beside(p, steps_alone(&p), words);
+    check_beside(p, solve_alone(&p), words);
 }
 
 static void multigrid_solves_diffusion(void **state) {
@@ -179,6 +187,38 @@ static void multigrid_solves_diffusion(void **state) {
                         (diffusion){.sides = {30, 30, 2}, .stretch = 1e3, .is_floating = true}),
                     .is_singular = true},
           "");
+}
+
+/* Neighbouring nodes go to different ranks, so that nearly every aggregate has rows of several. */
+static problem dealt_out(problem p) {
+    int64_t block = wf_max(p.block, 1), nodes = p.model.rows / block, at = 0;
+    int64_t *place = own_array(p.model.rows, sizeof *place);
+    double *points = p.points ? own_array(p.model.rows, sizeof *points) : NULL;
+    for (int64_t hand = 0; hand < 7; hand++)
+        for (int64_t node = hand; node < nodes; node += 7)
+            for (int64_t row = node * block; row < (node + 1) * block; row++, at++) {
+                place[row] = at;
+                if (points)
+                    points[at] = p.points[row];
+            }
+    model_renumber(&p.model, place);
+    p.points = points;
+    p.is_dealt_out = true;
+    return p;
+}
+
+static void multigrid_aggregates_across_ranks(void **state) {
+    (void)state;
+    check(dealt_out((problem){.model = grid_model(CUBE)}), "");
+    check(dealt_out((problem){.model = grid_model((diffusion){.sides = {50, 60}, .wind = 3})}), "");
+    problem flipped = {.model = grid_model((diffusion){.sides = {50, 60}})};
+    for (int64_t e = 0; e < flipped.model.count; e++)
+        flipped.model.value[e] = fabs(flipped.model.value[e]);
+    check(dealt_out(flipped), "positive off-diagonals");
+    double *points = NULL;
+    model truss = truss_model(3, (int[]){8, 9, 10}, &points);
+    check(dealt_out((problem){truss, .block = 3, .dimensions = 3, .points = points}), "rigid-body");
+    free(points);
 }
 
 static void multigrid_solves_convection(void **state) {
@@ -232,7 +272,8 @@ static void multigrid_finds_nodes_that_each_rank_numbers_by_component(void **sta
     double *points = NULL;
     problem p = {truss_model(2, (int[]){16, 24, 1}, &points), .block = 2};
     free(points);
-    int64_t alone = steps_alone(&p), nodes = p.model.rows / 2;
+    outcome alone = solve_alone(&p);
+    int64_t nodes = p.model.rows / 2;
     int64_t *place = own_array(p.model.rows, sizeof *place);
     for (int r = 0; r < ranks; r++) {
         int64_t first = first_node(nodes, r), count = first_node(nodes, r + 1) - first;
@@ -350,6 +391,7 @@ static void multigrid_refuses_hints_that_differ(void **state) {
 int run_multigrid_tests(void) {
     const struct CMUnitTest tests[] = {
         ranks_test(multigrid_solves_diffusion),
+        ranks_test(multigrid_aggregates_across_ranks),
         ranks_test(multigrid_solves_convection),
         ranks_test(multigrid_solves_in_float),
         ranks_test(multigrid_solves_singular_systems),

@@ -1,5 +1,8 @@
 /* b is A times ones. The counts of iterations are SciPy 1.10's, with the Jacobi preconditioner. */
 #include <math.h>
+#include <string.h>
+
+#include "sparse/matrix.h" /* first, as it has a `context` of its own */
 
 #include "ranks.h"
 
@@ -70,6 +73,32 @@ static void bicgstab_and_gmres_solve_a_real_matrix(void **state) {
     assert_solved(&s);
     assert_ok(solve(&s, OPTIONS(.method = WEFT_METHOD_GMRES, .restart = 2)));
     assert_solved(&s);
+}
+
+/* The last rank's model is made to differ, as that of another device would. */
+static void ranks_pack_in_the_middle_of_a_solve(void **state) {
+    (void)state;
+    const weft_method methods[] = {WEFT_METHOD_CG, WEFT_METHOD_BICGSTAB};
+    for (size_t k = 0; k < 2; k++) {
+        test_system s = load(data_path_or_skip("matrices/nos3.mtx.gz"));
+        assert_string_equal(matrix_info(s.matrix).layout, "csr");
+        s.matrix->may_upgrade = rank < ranks - 1 || ranks == 1;
+        s.matrix->break_even = 20;
+        assert_ok(solve(
+            &s, OPTIONS(.method = methods[k], .precond = WEFT_PRECOND_JACOBI, .tolerance = 1e-8)));
+        assert_int_equal(strcmp(matrix_info(s.matrix).layout, "csr") != 0,
+                         rank < ranks - 1 || ranks == 1);
+        assert_solved(&s);
+    }
+}
+
+static void ranks_expect_to_pack_at_the_same_product(void **state) {
+    (void)state;
+    weft_matrix *a = own_matrix(weft_mpi_matrix_load(context, "rmat:14", NULL));
+    double least = 0, most = 0;
+    assert_ok(weft_space_range(matrix_info(a).row_space, (double)a->break_even, &least, &most));
+    assert_true(least == most);
+    assert_true(least > 0 || weft_context_device(context)->device_class == WEFT_SIMT);
 }
 
 static weft_status multiply(void *matrix, weft_vec *in, weft_vec *out) {
@@ -192,6 +221,8 @@ int run_solve_tests(void) {
     const struct CMUnitTest tests[] = {
         ranks_test(cg_solves_a_real_matrix),
         ranks_test(bicgstab_and_gmres_solve_a_real_matrix),
+        ranks_test(ranks_pack_in_the_middle_of_a_solve),
+        ranks_test(ranks_expect_to_pack_at_the_same_product),
         ranks_test(an_inner_solve_is_recorded_over_ranks),
         ranks_test(a_penalty_on_one_rank_hides_no_other),
         ranks_test(each_rank_may_factor_a_matrix_of_its_own),

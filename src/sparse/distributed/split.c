@@ -11,6 +11,7 @@
 #include "sparse/distributed/state.h"
 #include "sparse/matrix.h"
 #include "sparse/narrow.h"
+#include "sparse/upgrade.h"
 
 /* ---- Making and releasing ---- */
 
@@ -94,6 +95,22 @@ static weft_status check_parts(const weft_matrix *diag, const weft_split_parts *
     return WEFT_OK;
 }
 
+/* Each goes by the ranks' mean, so that all pack at the same product and wait for that once. */
+static void agree_on_packing(weft_matrix *diag, const weft_split_parts *parts) {
+    weft_space_info rows = wf_space_info(parts->rows);
+    diag->renumbering.may_pay = false;
+    if (diag->request.is_auto && !diag->forward.packer)
+        wf_upgrade_start_as(diag, rows.length / rows.ranks, parts->entries / rows.ranks,
+                            parts->bytes / rows.ranks);
+    if (parts->offdiag)
+        parts->offdiag->may_upgrade = false;
+}
+
+weft_status wf_split_pack(wf_split *split) {
+    weft_matrix *offdiag = split->parts.offdiag;
+    return offdiag ? weft_matrix_pack(offdiag, NULL) : WEFT_OK;
+}
+
 weft_status weft_matrix_split(weft_matrix *diag, const weft_split_parts *parts) {
     WF_DEFAULT_FPENV;
     weft_split_parts own;
@@ -113,6 +130,7 @@ weft_status weft_matrix_split(weft_matrix *diag, const weft_split_parts *parts) 
     split->parts.ghosts = split->host_ghosts;
     split->parts.blocks = split->host_blocks;
     diag->split = split;
+    agree_on_packing(diag, &own);
     diag->forward.producer.distributed = &split->product;
     if (weft_space_matches(own.rows, own.cols))
         wf_vec_join(diag->diagonal, own.rows);

@@ -10,6 +10,9 @@ typedef struct wf_split wf_split;
 
 void wf_split_free(wf_split *split);
 
+/* Packs the off-diagonal block, once the diagonal one is. */
+weft_status wf_split_pack(wf_split *split);
+
 /* Replaces this rank's counts with those of all. */
 void wf_split_describe(const wf_split *split, weft_matrix_info *info);
 
