@@ -19,7 +19,7 @@ typedef struct problem {
     int block, dimensions, vectors;
     double *points, *near_null;
     bool is_singular, gives_nullspace, is_auto, is_packed;
-    bool is_dealt_out; /* so its first level is not coarsened aggressively */
+    bool is_shuffled; /* so no rank has room for aggressive aggregates */
 } problem;
 
 typedef struct attempt {
@@ -168,7 +168,8 @@ static void check_beside(problem p, outcome alone, const char *words) {
     solve(&p, &t);
     assert_right(&p, &t);
     assert_few_steps(&t, alone.steps);
-    assert_true(t.info.summary.operator_complexity <= (p.is_dealt_out ? 1.4 : 1.15) * alone.complexity);
+    assert_true(t.info.summary.operator_complexity <=
+                (p.is_shuffled ? 1.4 : 1.15) * alone.complexity);
     assert_non_null(strstr(t.info.explanation, words));
     finish(&p, &t);
 }
@@ -189,36 +190,57 @@ static void multigrid_solves_diffusion(void **state) {
           "");
 }
 
-/* Neighbouring nodes go to different ranks, so that nearly every aggregate has rows of several. */
-static problem dealt_out(problem p) {
-    int64_t block = wf_max(p.block, 1), nodes = p.model.rows / block, at = 0;
+/* Nearly every aggregate then has rows of several ranks. */
+static problem shuffled(problem p) {
+    int64_t block = wf_max(p.block, 1), nodes = p.model.rows / block;
     int64_t *place = own_array(p.model.rows, sizeof *place);
     double *points = p.points ? own_array(p.model.rows, sizeof *points) : NULL;
-    for (int64_t hand = 0; hand < 7; hand++)
-        for (int64_t node = hand; node < nodes; node += 7)
-            for (int64_t row = node * block; row < (node + 1) * block; row++, at++) {
-                place[row] = at;
-                if (points)
-                    points[at] = p.points[row];
-            }
+    int64_t *order = own_array(nodes, sizeof *order);
+    uint64_t seed = 1;
+    for (int64_t node = 0; node < nodes; node++) {
+        int64_t other = (int64_t)(fabs(random_signed(&seed)) * (double)(node + 1)) % (node + 1);
+        order[node] = order[other];
+        order[other] = node;
+    }
+    for (int64_t row = 0; row < p.model.rows; row++) {
+        place[row] = order[row / block] * block + row % block;
+        if (points)
+            points[place[row]] = p.points[row];
+    }
     model_renumber(&p.model, place);
     p.points = points;
-    p.is_dealt_out = true;
+    p.is_shuffled = true;
     return p;
 }
 
 static void multigrid_aggregates_across_ranks(void **state) {
     (void)state;
-    check(dealt_out((problem){.model = grid_model(CUBE)}), "");
-    check(dealt_out((problem){.model = grid_model((diffusion){.sides = {50, 60}, .wind = 3})}), "");
+    check(shuffled((problem){.model = grid_model(CUBE)}), "");
+    check(shuffled((problem){.model = grid_model((diffusion){.sides = {50, 60}, .wind = 3})}), "");
     problem flipped = {.model = grid_model((diffusion){.sides = {50, 60}})};
     for (int64_t e = 0; e < flipped.model.count; e++)
         flipped.model.value[e] = fabs(flipped.model.value[e]);
-    check(dealt_out(flipped), "positive off-diagonals");
+    check(shuffled(flipped), "positive off-diagonals");
     double *points = NULL;
     model truss = truss_model(3, (int[]){8, 9, 10}, &points);
-    check(dealt_out((problem){truss, .block = 3, .dimensions = 3, .points = points}), "rigid-body");
+    check(shuffled((problem){truss, .block = 3, .dimensions = 3, .points = points}), "rigid-body");
     free(points);
+}
+
+/* Two layers of a grid with 27 points a row look like the components of nodes. */
+static void multigrid_sees_no_nodes_in_thin_slabs(void **state) {
+    (void)state;
+    enum { WIDTH = 16, PLANE = WIDTH * WIDTH };
+    problem p = {.block = 2 * PLANE};
+    int layers = ranks == 1 ? 4 : 2 * ranks;
+    for (int row = 0; row < layers * PLANE; row++)
+        for (int k = 0; k < 27; k++) {
+            int x = row % WIDTH + k % 3 - 1, y = row / WIDTH % WIDTH + k / 3 % 3 - 1;
+            int z = row / PLANE + k / 9 - 1;
+            if (x >= 0 && x < WIDTH && y >= 0 && y < WIDTH && z >= 0 && z < layers)
+                model_add(&p.model, row, x + WIDTH * y + PLANE * z, k == 13 ? 26 : -1);
+        }
+    check(p, "for the constant");
 }
 
 static void multigrid_solves_convection(void **state) {
@@ -392,6 +414,7 @@ int run_multigrid_tests(void) {
     const struct CMUnitTest tests[] = {
         ranks_test(multigrid_solves_diffusion),
         ranks_test(multigrid_aggregates_across_ranks),
+        ranks_test(multigrid_sees_no_nodes_in_thin_slabs),
         ranks_test(multigrid_solves_convection),
         ranks_test(multigrid_solves_in_float),
         ranks_test(multigrid_solves_singular_systems),

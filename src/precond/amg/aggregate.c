@@ -126,7 +126,7 @@ static weft_status elect_roots(graph *g) {
     weft_stream *stream = g->scratch.stream;
     int32_t *flag = g->degrees + g->csr.rows;
     uint32_t *far = g->other;
-    if (g->is_aggressive && !g->is_swept) {
+    if (g->is_aggressive) {
         far = wf_scratch_take(&g->scratch, g->csr.cols, sizeof *far);
         WF_TRY(g->scratch.status);
         WF_TRY(wf_copy(stream, far, g->other, (size_t)g->csr.rows * sizeof *far));
@@ -145,8 +145,24 @@ static weft_status elect_roots(graph *g) {
                       WF_ARGS(LINKS(g, g->one, g->other), weft_arg_pointer(g->kinds)));
 }
 
+/* The marks of a sweep's aggressive roots keep the elected ones far enough from them. An aggressive
+ * election would cost more in steps than it saves. */
+static weft_status elect_the_rest(graph *g) {
+    g->is_aggressive = false;
+    WF_TRY(wf_amg_run(g->amg, "resume_election",
+                      WF_ARGS(LINKS(g, NULL, g->other), weft_arg_pointer(g->one))));
+    return elect_roots(g);
+}
+
+/* All ranks together have no more seams than one process, or than they have between them. */
+static int64_t stretch_for(const graph *g) {
+    int64_t rows = g->csr.rows, all = g->part ? g->part->cols.layout->length : rows;
+    int64_t stretch = wf_max(wf_ceil_div(all, MOST_STRETCHES), LEAST_STRETCH);
+    return g->part ? wf_max(wf_ceil_div(rows, wf_max(rows / stretch, 1)), 1) : stretch;
+}
+
 static weft_status sweep_for_roots(graph *g) {
-    int64_t rows = g->csr.rows, stretch = wf_max(wf_ceil_div(rows, MOST_STRETCHES), LEAST_STRETCH);
+    int64_t rows = g->csr.rows, stretch = stretch_for(g);
     int64_t stretches = wf_ceil_div(rows, stretch);
     uint8_t *is_swept = wf_scratch_take(&g->scratch, stretches, sizeof *is_swept);
     WF_TRY(g->scratch.status);
@@ -157,11 +173,7 @@ static weft_status sweep_for_roots(graph *g) {
                                  WF_ARGS(LINKS(g, NULL, g->other), weft_arg_pointer(g->kinds),
                                          weft_arg_i32(g->is_aggressive), weft_arg_i64(stretch),
                                          weft_arg_i32(pass), weft_arg_pointer(is_swept))));
-    if (!g->part)
-        return WEFT_OK;
-    WF_TRY(wf_amg_run(g->amg, "resume_election",
-                      WF_ARGS(LINKS(g, NULL, g->other), weft_arg_pointer(g->one))));
-    return elect_roots(g);
+    return g->part ? elect_the_rest(g) : WEFT_OK;
 }
 
 static weft_status share_labels(graph *g, uint32_t *labels) {

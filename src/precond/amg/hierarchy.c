@@ -104,10 +104,20 @@ static weft_status keep_scale(wf_amg *amg) {
     return status == WEFT_OK ? restored : status;
 }
 
-static weft_status start(wf_amg *amg, const wf_device_csr *own_block) {
+static weft_status take_matrix(wf_amg *amg) {
+    wf_device_csr own_block;
+    WF_TRY(wf_own_borrow_csr(amg->matrix, &own_block));
+    if (amg->comm)
+        return wf_amg_join_blocks(amg, &own_block, amg->levels);
+    amg->levels->a.csr = own_block;
+    return WEFT_OK;
+}
+
+static weft_status start(wf_amg *amg) {
     amg->level_count = amg->levels->spacing = 1;
     WF_TRY(wf_amg_lay_out(amg, amg->rows, &amg->levels->rows));
-    WF_TRY(wf_amg_take_survey(amg, own_block));
+    WF_TRY(take_matrix(amg));
+    WF_TRY(wf_amg_take_survey(amg, &amg->levels->a.csr));
     amg->levels->nodes = amg->survey.nodes;
     return wf_amg_start_modes(amg);
 }
@@ -115,16 +125,11 @@ static weft_status start(wf_amg *amg, const wf_device_csr *own_block) {
 static weft_status build(wf_amg *amg) {
     bool is_new = amg->level_count == 0;
     WF_TRY(weft_flush(amg->context));
-    wf_device_csr own_block;
-    WF_TRY(wf_own_borrow_csr(amg->matrix, &own_block));
-    if (is_new || !amg->has_plans)
-        WF_TRY(is_new ? start(amg, &own_block) : recover_modes(amg));
+    WF_TRY(is_new ? start(amg) : take_matrix(amg));
+    if (!is_new && !amg->has_plans)
+        WF_TRY(recover_modes(amg));
     amg->has_plans = !is_new;
     WF_TRY(is_new ? expects_new_values(amg, &amg->has_plans) : WEFT_OK);
-    if (amg->comm)
-        WF_TRY(wf_amg_join_blocks(amg, &own_block, amg->levels));
-    else
-        amg->levels->a.csr = own_block;
     WF_TRY(make_level(amg, amg->levels));
     WF_TRY(keep_scale(amg));
     for (int i = 0; i < amg->level_count; i++) {
