@@ -25,7 +25,7 @@ static const double BIAS = 0.04;
 static const double FALLEN = 0.25;
 
 /* It may take so many times the steps of the solve, and a few. It gets them again, a few times,
- * while it has shown far more gain than the solve. */
+ * while it has shown far more gain than the solve, or its residual has grown. */
 enum { PATIENCE = 3, SPARE_STEPS = 64, MOST_GRANTS = 4 };
 
 typedef struct search {
@@ -81,8 +81,9 @@ static weft_status run_cycle(search *s, wf_aim aim) {
         WF_TRY(wf_cycle_advance(krylov, done, wf_cycle_room(krylov, done, s->steps - done)));
         done = (int64_t)seen[WF_STEPS];
         double gain = s->restarted_gain + wf_gain_of_cycle(s->run);
-        if (done >= s->steps && gain > s->enough && gain * s->run->solver->epsilon < 1 &&
-            ++s->grants <= MOST_GRANTS)
+        bool is_growing = seen[WF_EQUILIBRATED] * s->unit * s->unit > s->first * s->first;
+        if (done >= s->steps && (gain > s->enough || is_growing) &&
+            gain * s->run->solver->epsilon < 1 && ++s->grants <= MOST_GRANTS)
             s->steps += s->grant;
     }
     s->steps -= wf_max(done, 1);
@@ -164,7 +165,8 @@ weft_status wf_find_hidden_gain(wf_run *run, bool is_brief, double enough, doubl
     weft_status status = find(&s, is_brief, &has_converged);
     weft_vec_release(s.before);
     *gain = s.is_singular ? INFINITY : has_converged ? s.gain : sure_gain(&s);
-    if (!has_converged && s.is_beyond_cg) /* an eigenvalue is there, however small */
+    /* An eigenvalue is there, however small, or the method solves only for a b that lacks it. */
+    if (!has_converged && (s.is_beyond_cg || !(s.left <= s.first)))
         *gain = fmax(*gain, 1 / wf_null_bound(solver));
     return status;
 }

@@ -348,6 +348,8 @@ static weft_status judge_error(wf_run *run, const wf_cycle *c) {
         WF_TRY(is_stuck                   ? seek_digits_another_way(run, &continues)
                : run->halt == WF_OUTPACED ? wf_follow_look(run)
                                           : WEFT_OK);
+        /* A proof with b that has stalled is none. */
+        WF_TRY(continues ? WEFT_OK : wf_prove_with_noise(run, &has_found_more));
     }
     bool is_met = fmax(run->best.residual.plain, run->best.residual.equilibrated) <= run->goal;
     weft_reason reason = is_met ? WEFT_REASON_TOLERANCE : WEFT_REASON_ROUNDING;

@@ -150,9 +150,24 @@ static void scaled_unknowns_do_not_hide_it_from_multigrid(void **state) {
     assert_estimate_holds(m, WEFT_PRECOND_AMG);
 }
 
-static void nor_does_a_vector_on_many_rows(void **state) {
+/* BiCGSTAB with multigrid solves for this b, and diverges on noise. */
+static void a_proof_that_fails_is_no_proof(void **state) {
     (void)state;
-    enum { WIDE = 56 };
+    model m = grid_model((diffusion){.sides = {EDGE, EDGE, EDGE}, .is_floating = true});
+    model_add(&m, 0, 0, 1e-10);
+    for (int64_t e = 0; e < m.count; e++)
+        m.value[e] *= (1.5 + 0.5 * sin((double)m.row[e])) * (1.5 + 0.5 * cos((double)m.col[e]));
+    double *x = NULL;
+    test_system system = model_system(&m, WEFT_F64, &x);
+    assert_ok(solve_once(&system, OPTIONS(.precond = WEFT_PRECOND_AMG)));
+    assert_true(system.result.error > 1e-3 || distance_from(system.x, x) <= system.result.error);
+    test_free(x);
+    system_release(&system);
+}
+
+static void a_vector_on_many_rows_is_found(void **state) {
+    (void)state;
+    enum { WIDE = 50 };
     model m = grid_model((diffusion){.sides = {WIDE, WIDE, WIDE}, .is_floating = true});
     int64_t rows = m.rows;
     model_add_grid(&m, CUBE);
@@ -307,7 +322,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_nearly_singular_block_shows_in_the_estimate),
         cmocka_unit_test(one_at_rounding_shows_in_the_estimate),
         cmocka_unit_test(scaled_unknowns_do_not_hide_it_from_multigrid),
-        cmocka_unit_test(nor_does_a_vector_on_many_rows),
+        cmocka_unit_test(a_proof_that_fails_is_no_proof),
+        cmocka_unit_test(a_vector_on_many_rows_is_found),
         cmocka_unit_test(new_values_may_bring_one_by_degrees_or_at_once),
         cmocka_unit_test(a_steady_loop_takes_only_the_steps_of_the_tolerance),
         cmocka_unit_test(x_does_not_drift_on_a_singular_system),
