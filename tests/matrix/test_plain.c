@@ -27,6 +27,9 @@ static void short_rows_of_each_length(void **state) {
     check_product(random_rows(700, 900, 100, 2), WEFT_F32);
     check_product(random_rows(30000, 2000, 19, 3), WEFT_F64); /* too many for a branch predictor */
     check_product(random_rows(9000, 2000, 70, 4), WEFT_F32);
+    for (int k = 0; k < 2;
+         k++) /* about as many terms as four registers hold, for a vector of rows */
+        check_product(random_rows(40000, 2000, 8, k), k ? WEFT_F32 : WEFT_F64);
     entries list = entries_new(1400, 300, 3);
     for (int64_t row = 0; row < list.rows; row++)
         entries_add_row(&list, row, row / 40);
@@ -287,10 +290,10 @@ static void rows_that_repeat_are_read_once(void **state) {
     (void)state;
     static const int64_t longest[] = {60, 90, 700}, periods[] = {1, 23, 1000};
     for (int k = 0; k < 9; k++) {
-        entries list = lines(longest[k / 3], k % 2 ? 9 : 5, periods[k % 3], k);
+        entries list = lines(longest[k / 3], k % 3 == 0 ? 19 : k % 2 ? 9 : 5, periods[k % 3], k);
         weft_matrix *matrix =
             k == 7 ? storing_float(&list, "csr")
-                   : make_matrix(&list, "csr", k == 4 || k == 8 ? WEFT_F32 : WEFT_F64);
+                   : make_matrix(&list, "csr", k == 3 || k == 4 || k == 8 ? WEFT_F32 : WEFT_F64);
         weft_matrix_info info = describe(matrix);
         assert_non_null(strstr(info.explanation, k % 3 ? "and the values" : "the columns of"));
         assert_multiplies(matrix, &list);
