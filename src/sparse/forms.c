@@ -32,11 +32,11 @@ static weft_status start_product(weft_matrix *matrix, wf_packed *packed) {
 
 static weft_status make_diagonal(weft_matrix *matrix) {
     const wf_plain *plain = &matrix->forward.plain;
-    matrix->diagonal =
-        weft_vec_zeros(matrix->context, matrix->type, wf_min(plain->csr.rows, plain->csr.cols));
+    int64_t length = matrix->only_multiplies ? 0 : wf_min(plain->csr.rows, plain->csr.cols);
+    matrix->diagonal = weft_vec_zeros(matrix->context, matrix->type, length);
     void *diagonal = NULL;
     WF_TRY(weft_acquire(matrix->diagonal, WEFT_WRITE, &diagonal, NULL));
-    weft_status status = wf_plain_write_diagonal(plain, diagonal);
+    weft_status status = wf_plain_write_diagonal(plain, diagonal, length);
     weft_status restored = weft_restore(matrix->diagonal);
     return status == WEFT_OK ? restored : status;
 }
@@ -118,7 +118,7 @@ static weft_status adopt(weft_matrix *matrix, wf_device_csr *csr) {
     return finish_plain(matrix);
 }
 
-weft_matrix *wf_matrix_adopt_values(wf_device_csr *csr, weft_matrix *lender) {
+static weft_matrix *new_owner(wf_device_csr *csr, weft_matrix *lender, bool only_multiplies) {
     WF_DEFAULT_FPENV;
     double start = wf_seconds();
     weft_matrix *matrix = wf_matrix_new(csr->context);
@@ -129,11 +129,20 @@ weft_matrix *wf_matrix_adopt_values(wf_device_csr *csr, weft_matrix *lender) {
         return NULL;
     }
     matrix->lender = weft_matrix_retain(lender);
+    matrix->only_multiplies = only_multiplies;
     return wf_matrix_if_built(matrix, adopt(matrix, csr), start);
 }
 
 weft_matrix *wf_matrix_adopt_csr(wf_device_csr *csr) {
-    return wf_matrix_adopt_values(csr, NULL);
+    return new_owner(csr, NULL, false);
+}
+
+weft_matrix *wf_matrix_adopt_values(wf_device_csr *csr, weft_matrix *lender) {
+    return new_owner(csr, lender, false);
+}
+
+weft_matrix *wf_matrix_adopt_for_products(wf_device_csr *csr, weft_matrix *lender) {
+    return new_owner(csr, lender, true);
 }
 
 /* The arrays for the host to read: in place where it can, and else in *copy, which the caller

@@ -29,7 +29,8 @@ struct weft_matrix {
     bool is_plain_first, needs_plain;
     weft_matrix *lender; /* NULL, or the owner of the plain form's row starts and columns */
     wf_origin origin;
-    weft_vec *diagonal;
+    weft_vec *diagonal; /* empty where it `only_multiplies` */
+    bool only_multiplies;
     double plan_seconds;
     wf_packed forward;
     struct wf_split *split; /* NULL unless this is one rank's part of a matrix */

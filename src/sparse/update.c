@@ -56,7 +56,7 @@ static weft_status fill_plain_first(weft_matrix *matrix, weft_stream *stream,
     const wf_plain *plain = &matrix->forward.plain;
     WF_TRY(values->write ? values->write(values->state, stream, &plain->csr)
                          : wf_plain_gather(plain, values->given, values->type));
-    WF_TRY(wf_plain_write_diagonal(plain, diagonal));
+    WF_TRY(wf_plain_write_diagonal(plain, diagonal, weft_vec_length(matrix->diagonal)));
     WF_TRY(fill_operator(&matrix->forward, stream, plain->csr.values, NULL));
     wf_packed *transposed = matrix->transposed;
     if (!transposed)

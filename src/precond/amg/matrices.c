@@ -152,7 +152,7 @@ static weft_status narrow_own(wf_amg_narrowing *job) {
         return status;
     }
     bool borrows = matrix == &amg->levels->a && !matrix->part;
-    matrix->narrow = wf_matrix_adopt_values(&narrow, borrows ? amg->matrix : NULL);
+    matrix->narrow = wf_matrix_adopt_for_products(&narrow, borrows ? amg->matrix : NULL);
     if (matrix->narrow)
         return WEFT_OK;
     wf_device_csr_disown_pattern(&matrix->csr); /* which went with the failure */

@@ -53,6 +53,9 @@ weft_matrix *wf_matrix_adopt_csr(wf_device_csr *csr);
  */
 weft_matrix *wf_matrix_adopt_values(wf_device_csr *csr, weft_matrix *lender);
 
+/* The same, for one that only multiplies: its diagonal is empty. */
+weft_matrix *wf_matrix_adopt_for_products(wf_device_csr *csr, weft_matrix *lender);
+
 /* Queues work that writes every element of csr->values. It runs with the matrix locked and other
  * threads' statements held back, so it must call nothing of any matrix: borrow operands before. */
 typedef weft_status (*wf_value_writer)(void *state, weft_stream *stream, const wf_device_csr *csr);

@@ -124,13 +124,12 @@ weft_status wf_plain_gather(const wf_plain *plain, const void *given, weft_type 
                                weft_arg_pointer(csr->values), weft_arg_i32(csr->type == WEFT_F64)));
 }
 
-weft_status wf_plain_write_diagonal(const wf_plain *plain, void *diagonal) {
+weft_status wf_plain_write_diagonal(const wf_plain *plain, void *diagonal, int64_t length) {
     const wf_device_csr *csr = &plain->csr;
     return wf_run_each(wf_plain_stream(plain), &wf_plain_module, "find_diagonal",
-                       WF_ARGS(weft_arg_i64(wf_min(csr->rows, csr->cols)),
-                               weft_arg_pointer(diagonal), weft_arg_pointer(csr->row_start),
-                               weft_arg_pointer(csr->col), weft_arg_pointer(csr->values),
-                               weft_arg_i32(csr->type == WEFT_F64)));
+                       WF_ARGS(weft_arg_i64(length), weft_arg_pointer(diagonal),
+                               weft_arg_pointer(csr->row_start), weft_arg_pointer(csr->col),
+                               weft_arg_pointer(csr->values), weft_arg_i32(csr->type == WEFT_F64)));
 }
 
 static weft_status find_lost_row(const wf_plain *plain, const void *given, weft_type type,

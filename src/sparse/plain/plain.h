@@ -37,7 +37,7 @@ weft_status wf_plain_fetch_origin(const wf_plain *plain, wf_origin *origin);
 /* ---- Values. `given` is on the device, in the order of the arrays that were assembled. ---- */
 
 weft_status wf_plain_gather(const wf_plain *plain, const void *given, weft_type given_type);
-weft_status wf_plain_write_diagonal(const wf_plain *plain, void *diagonal);
+weft_status wf_plain_write_diagonal(const wf_plain *plain, void *diagonal, int64_t length);
 
 /* As wf_check_float_rows. Waits. */
 weft_status wf_plain_check_float_rows(const wf_plain *plain, const void *given, weft_type type);
