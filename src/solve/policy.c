@@ -210,8 +210,10 @@ static bool wants_certainty(const wf_run *run) {
 
 weft_status wf_choose_at_start(wf_run *run) {
     bool is_small = false, is_paid = false, is_taken = false;
+    bool may_leave_jacobi = may_change(run) && run->solver->precond == WEFT_PRECOND_JACOBI;
+    WF_TRY(may_leave_jacobi ? wf_sample_graph(run) : WEFT_OK);
     wf_plan_looks(run);
-    if (!may_change(run) || run->solver->precond != WEFT_PRECOND_JACOBI)
+    if (!may_leave_jacobi)
         return WEFT_OK;
     WF_TRY(wants_certainty(run) ? wf_is_small(run, &is_small) : WEFT_OK);
     if (is_small)

@@ -129,6 +129,7 @@ typedef struct wf_choice {
     bool is_ruled_out[WF_PRECOND_FACTORS + 1], was_slow[WF_PRECOND_FACTORS + 1];
     bool has_gpu; /* on any rank */
     int ranks;
+    bool has_sampled_graph, is_planar;
 
     double jacobi_steps; /* that a solve was last expected to take */
     double lost;         /* what solves with Jacobi have cost beyond multigrid's */

@@ -9,6 +9,7 @@
 #include "base/util.h"
 #include "precond/precond.h"
 #include "solve/run.h"
+#include "sparse/renumber/renumber.h"
 
 /* ---- The model. Multigrid's costs are for each entry of the matrix, and then for any. ---- */
 
@@ -33,11 +34,12 @@ static const overheads CPU_RANK = {1e5, 1e8, 2e7, 1.5}, GPU_RANK = {1e8, 5e10, 4
 
 enum { STEP_VECTORS = 9, MULTIGRID_STEPS = 14, SCHUR_STEPS = 100 };
 
-/* The bytes that a device moves while one core of the host works for a second. */
-static const double CPU_SECOND = 3e10, GPU_SECOND = 3e12;
+/* The bytes that a device moves, some of them from its caches, while one core of the host works for
+ * a second. */
+static const double CPU_SECOND = 6e10, GPU_SECOND = 3e12;
 
 /* Steps for each point along a side of a grid: with constant coefficients, with any others, and
- * with badly scaled rows. */
+ * with badly scaled rows or the hints that a structure has. */
 static const double STEPS_A_SIDE = 3.5, ROUGH_STEPS_A_SIDE = 10, SCALED_STEPS_A_SIDE = 30;
 
 /* Incomplete factors: the host's seconds to make them and to apply them for each entry of the
@@ -52,7 +54,8 @@ static const double INCOMPLETE_SHARE = 0.05, POOR_SHARE = 0.3;
 static const double CERTAINTY = 3, LONG_ROW = 12, SHORT_ROW = 4;
 
 /* Its guess can be far too high, so an ordering is made anyway where that takes a small share of
- * the budget, or a larger one in few seconds. */
+ * the budget, or a larger one in few seconds. Not so with hints, which make another candidate sure.
+ */
 static const double ANALYSIS_SHARE = 0.03, BRIEF_ANALYSIS_SHARE = 0.25, BRIEF_ANALYSIS = 0.05;
 enum { ANALYSIS_BYTES_AN_ENTRY = 64, DIRECT_STEPS = 2 };
 
@@ -75,14 +78,17 @@ static double host_second(const weft_solver *solver) {
 /* No grid in space has rows as short as a plane's can be. */
 static double side_of_grid(const weft_solver *solver) {
     double rows = (double)solver->length, mean = (double)solver->entries / rows;
-    return mean <= 3 ? rows : mean <= 5 ? sqrt(rows) : cbrt(rows);
+    return mean <= 3 ? rows : mean <= 5 || solver->choice.is_planar ? sqrt(rows) : cbrt(rows);
+}
+
+static double steps_a_side(const weft_solver *solver) {
+    if (solver->traits.is_badly_scaled || solver->hinted)
+        return SCALED_STEPS_A_SIDE;
+    return solver->traits.row_scale ? ROUGH_STEPS_A_SIDE : STEPS_A_SIDE;
 }
 
 double wf_steps_for_size(const weft_solver *solver) {
-    double side = side_of_grid(solver);
-    if (solver->traits.is_badly_scaled)
-        return side * SCALED_STEPS_A_SIDE;
-    return side * (solver->traits.row_scale ? ROUGH_STEPS_A_SIDE : STEPS_A_SIDE);
+    return side_of_grid(solver) * steps_a_side(solver);
 }
 
 /* ---- The candidates ---- */
@@ -275,8 +281,9 @@ static weft_status check_direct(wf_run *run, double budget, bool *may) {
     wf_direct_forecast guess;
     WF_TRY(wf_direct_guess(solver->matrix, wf_is_symmetric(solver), seconds, &guess));
     double share = guess.analysis_seconds <= BRIEF_ANALYSIS ? BRIEF_ANALYSIS_SHARE : ANALYSIS_SHARE;
-    choice->direct_costs_over = fmin(total_of(price_of_forecast(solver, &guess)),
-                                     guess.analysis_seconds * host_second(solver) / share);
+    double of_analysis = guess.analysis_seconds * host_second(solver) / share;
+    choice->direct_costs_over =
+        fmin(total_of(price_of_forecast(solver, &guess)), solver->hinted ? INFINITY : of_analysis);
     if (choice->direct_costs_over > budget)
         return WEFT_OK;
     *may = wf_direct_is_present();
@@ -397,6 +404,19 @@ double wf_step_cost(const wf_run *run) {
     while (c->precond != run->solver->precond)
         c++;
     return c->price(run).step;
+}
+
+weft_status wf_sample_graph(const wf_run *run) {
+    weft_solver *solver = run->solver;
+    wf_choice *choice = &solver->choice;
+    if (choice->has_sampled_graph || !multigrid_suits(run))
+        return WEFT_OK;
+    double paying = total_of(multigrid_price(run)) / wf_step_cost(run);
+    if (wf_steps_for_size(solver) > paying ||
+        sqrt((double)solver->length) * steps_a_side(solver) < paying)
+        return WEFT_OK;
+    choice->has_sampled_graph = true;
+    return wf_matrix_is_planar(weft_matrix_real(solver->matrix), &choice->is_planar);
 }
 
 weft_status wf_is_small(wf_run *run, bool *is_small) {

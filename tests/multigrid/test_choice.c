@@ -67,6 +67,25 @@ static void a_hard_system_changes_to_multigrid(void **state) {
     finish(&t);
 }
 
+/* Bilinear elements, whose rows are as long as a grid's in space, where Jacobi would do. */
+static void a_plane_is_told_from_space_by_its_graph(void **state) {
+    (void)state;
+    if (weft_context_device(test_context)->device_class != WEFT_SIMD)
+        skip(); /* a GPU takes multigrid only for far larger ones */
+    enum { WIDTH = 400 };
+    model m = {0};
+    for (int64_t i = 0; i < (int64_t)WIDTH * WIDTH; i++) {
+        for (int k = 0; k < 9; k++) {
+            int64_t x = i % WIDTH + k % 3 - 1, y = i / WIDTH + k / 3 - 1;
+            if (x >= 0 && x < WIDTH && y >= 0 && y < WIDTH)
+                model_add(&m, i, x + WIDTH * y, k == 4 ? 8 : -1);
+        }
+    }
+    trial t = start(m, OPTIONS(.tolerance = 1e-12));
+    assert_in_range(steps_with("amg", &t), 1, 170);
+    finish(&t);
+}
+
 static void many_solves_pay_for_multigrid(void **state) {
     (void)state;
     trial t = start(grid_model((diffusion){.sides = {3000}}), OPTIONS(.max_iterations = 100));
@@ -211,6 +230,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_easy_system_keeps_jacobi_and_its_bits),
         cmocka_unit_test(a_hard_system_changes_to_multigrid),
+        cmocka_unit_test(a_plane_is_told_from_space_by_its_graph),
         cmocka_unit_test(many_solves_pay_for_multigrid),
         cmocka_unit_test(a_failure_of_multigrid_is_not_the_end),
         cmocka_unit_test(new_values_keep_the_structure),

@@ -114,7 +114,7 @@ static void a_zero_on_the_diagonal_is_no_refusal(void **state) {
 /* Helmholtz's equation, with some forty negative eigenvalues. */
 static void a_slow_solve_moves_on_to_factors(void **state) {
     (void)state;
-    test_system system = system_of(grid_matrix(60, 0, 0), WEFT_F64);
+    test_system system = system_of(grid_matrix(90, 0, 0), WEFT_F64);
     add_to_diagonal(&system, -0.15);
     weft_solver *solver = weft_solver_create(system.matrix, OPTIONS(.tolerance = 1e-11));
     assert_finds_by(solver, &system, WEFT_METHOD_DIRECT);

@@ -30,6 +30,10 @@ weft_status wf_sample_locality(weft_stream *stream, const wf_device_csr *a, int6
 /* The unknowns of a node: the side of the dense blocks that the rows seem to consist of, or 1. */
 weft_status wf_sample_block(weft_stream *stream, const wf_device_csr *a, int *side);
 
+/* Whether a square matrix's graph seems to be that of a mesh in a plane. False where that cannot be
+ * told: for long rows, and for a matrix that is distributed or has dropped its CSR arrays. */
+weft_status wf_matrix_is_planar(weft_matrix *matrix, bool *is_planar);
+
 /* ---- order.c ---- */
 
 /* Fills `order` as weft_matrix_ordering does. Unless `is_hopeless` is NULL, it gives up at the

@@ -1,6 +1,7 @@
 /* What samples of a pattern tell. A wrong guess costs speed only. */
 #include <stdlib.h>
 
+#include "sparse/matrix.h"
 #include "sparse/ops/operation.h"
 #include "sparse/renumber/renumber.h"
 
@@ -77,4 +78,67 @@ weft_status wf_sample_block(weft_stream *stream, const wf_device_csr *a, int *si
         most = wf_max(most, sum);
     }
     return WEFT_OK;
+}
+
+/* ---- Dimensions ---- */
+
+enum { CENTRES = 16, LONGEST_ROW = 32, RING = LONGEST_ROW * LONGEST_ROW };
+
+/* The rows within two links, over those within one. Meshes in a plane have 2.6 to 3.1, and those in
+ * space 3.6 or more. */
+static const double PLANE_GROWTH = 3.3;
+
+static weft_status fetch_rings(wf_scratch *scratch, const wf_device_csr *a, int32_t *rings) {
+    int32_t *on_device = wf_scratch_take(scratch, (int64_t)CENTRES * RING, sizeof *on_device);
+    WF_TRY(scratch->status);
+    WF_TRY(wf_run_each(scratch->stream, &wf_renumber_module, "list_second_ring",
+                       WF_ARGS(weft_arg_i64((int64_t)CENTRES * LONGEST_ROW), WF_PATTERN_ARGS(a),
+                               weft_arg_i64(a->rows), weft_arg_i32(LONGEST_ROW),
+                               weft_arg_pointer(on_device))));
+    return wf_fetch(scratch->stream, rings, on_device, sizeof *rings * CENTRES * RING);
+}
+
+static int64_t count_neighbours(const int32_t *ring) {
+    int64_t count = 0;
+    for (int k = 0; k < RING; k += LONGEST_ROW)
+        count += ring[k] >= 0;
+    return count;
+}
+
+/* It moves them to the front. */
+static int64_t count_distinct(int32_t *ring) {
+    int64_t count = 0;
+    for (int k = 0; k < RING; k++) {
+        int64_t at = 0;
+        while (ring[k] >= 0 && at < count && ring[at] != ring[k])
+            at++;
+        if (ring[k] >= 0 && at == count)
+            ring[count++] = ring[k];
+    }
+    return count;
+}
+
+static weft_status sample_growth(const wf_device_csr *a, bool *is_planar) {
+    int32_t *rings = wf_malloc((size_t)CENTRES * RING, sizeof *rings);
+    wf_scratch scratch = {.stream = weft_current_stream(a->context)};
+    weft_status status =
+        rings ? wf_scratch_finish(&scratch, fetch_rings(&scratch, a, rings)) : WEFT_NO_MEMORY;
+    int64_t near = 0, far = 0;
+    for (int64_t i = 0; status == WEFT_OK && i < CENTRES; i++) {
+        near += count_neighbours(rings + i * RING);
+        far += count_distinct(rings + i * RING);
+    }
+    free(rings);
+    *is_planar = (double)far < PLANE_GROWTH * (double)near;
+    return status;
+}
+
+weft_status wf_matrix_is_planar(weft_matrix *matrix, bool *is_planar) {
+    *is_planar = false;
+    WF_TRY(wf_matrix_lock(matrix));
+    const wf_device_csr *a = &matrix->forward.plain.csr;
+    bool can_tell = a->col && !matrix->split && a->entries < a->rows * LONGEST_ROW * 3 / 4;
+    weft_status status = can_tell ? sample_growth(a, is_planar) : WEFT_OK;
+    pthread_mutex_unlock(&matrix->lock);
+    return status;
 }
