@@ -101,6 +101,49 @@ model truss_model(int dimensions, const int sides[3], double **points) {
     return m;
 }
 
+/* Its corners follow the axes in this order. Both of Lamé's parameters are 1. */
+static void add_tetrahedron(model *m, const int64_t nodes[4], const int axes[3]) {
+    double slope[4][3] = {{0}};
+    for (int k = 0; k < 3; k++) {
+        slope[k][axes[k]] = -1;
+        slope[k + 1][axes[k]] = 1;
+    }
+    for (int pair = 0; pair < 16; pair++) {
+        const double *u = slope[pair / 4], *v = slope[pair % 4];
+        double dot = u[0] * v[0] + u[1] * v[1] + u[2] * v[2];
+        for (int p = 0; p < 3; p++)
+            for (int q = 0; q < 3; q++)
+                if (u[p] * v[q] + u[q] * v[p] + (p == q) * dot != 0)
+                    model_add(m, 3 * nodes[pair / 4] + p, 3 * nodes[pair % 4] + q,
+                              u[p] * v[q] + u[q] * v[p] + (p == q) * dot);
+    }
+}
+
+model tetrahedra_model(const int sides[3], double **points) {
+    static const int orders[6][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2},
+                                     {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
+    model m = {0};
+    int64_t step[3] = {1, sides[0], (int64_t)sides[0] * sides[1]}, nodes = step[2] * sides[2];
+    *points = malloc((size_t)nodes * 3 * sizeof **points);
+    for (int64_t i = 0; i < nodes; i++) {
+        bool has_cube = true;
+        for (int axis = 0; axis < 3; axis++) {
+            int64_t at = i / step[axis] % sides[axis];
+            (*points)[3 * i + axis] = (double)at;
+            has_cube &= at + 1 < sides[axis];
+            if (i % sides[0] == 0)
+                model_add(&m, 3 * i + axis, 3 * i + axis, 10);
+        }
+        for (int k = 0; has_cube && k < 6; k++) {
+            int64_t corners[4] = {i};
+            for (int c = 0; c < 3; c++)
+                corners[c + 1] = corners[c] + step[orders[k][c]];
+            add_tetrahedron(&m, corners, orders[k]);
+        }
+    }
+    return m;
+}
+
 void model_renumber(model *m, const int64_t *place) {
     for (int64_t e = 0; e < m->count; e++) {
         m->row[e] = place[m->row[e]];

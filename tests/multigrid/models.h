@@ -32,6 +32,9 @@ model grid_model(diffusion shape);
  * solid with `dimensions` rows a node, whose points go to *points, to be freed. */
 model truss_model(int dimensions, const int sides[3], double **points);
 
+/* The same bar as a solid of linear tetrahedra, six to a cube. */
+model tetrahedra_model(const int sides[3], double **points);
+
 /* Row i becomes row place[i], and so does column i. */
 void model_renumber(model *m, const int64_t *place);
 
