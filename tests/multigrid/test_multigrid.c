@@ -15,6 +15,7 @@ static const diffusion PLANE = {.sides = {70, 60}}, CUBE = {.sides = {18, 16, 17
 typedef struct outcome {
     int64_t steps;
     int levels;
+    double complexity;
     char words[2048];
 } outcome;
 
@@ -30,7 +31,8 @@ static outcome solve(test_system *system, const weft_hints *hints, int64_t most_
     assert_string_equal(info.preconditioner, "amg");
     assert_true(info.summary.operator_complexity >= 1 && info.summary.operator_complexity < 3.5);
     assert_in_range(info.summary.bytes, 1, 120 * system->csr->entries + (1 << 19));
-    outcome seen = {system->result.iterations, .levels = info.summary.levels};
+    outcome seen = {system->result.iterations, .levels = info.summary.levels,
+                    .complexity = info.summary.operator_complexity};
     strncpy(seen.words, info.explanation, sizeof seen.words - 1);
     weft_solver_release(solver);
     return seen;
@@ -80,6 +82,56 @@ static void convection_takes_few_steps(void **state) {
                            "not symmetric"));
     check(grid_model((diffusion){.sides = {90, 80}, .wind = 100}), 36);
     check(grid_model((diffusion){.sides = {18, 16, 17}, .wind = 30}), 24);
+}
+
+/* D A D, where D spans so many decades each way. */
+static model in_units(model m, double decades) {
+    for (int64_t e = 0; e < m.count; e++) {
+        uint64_t row = (uint64_t)m.row[e] * 7919, col = (uint64_t)m.col[e] * 7919;
+        m.value[e] *= pow(10, decades * (random_signed(&row) + random_signed(&col)));
+    }
+    return m;
+}
+
+static model with_unit_diagonal(model m) {
+    double *diagonal = calloc((size_t)m.rows, sizeof *diagonal);
+    for (int64_t e = 0; e < m.count; e++)
+        diagonal[m.row[e]] += m.row[e] == m.col[e] ? m.value[e] : 0;
+    for (int64_t e = 0; e < m.count; e++)
+        m.value[e] /= sqrt(diagonal[m.row[e]] * diagonal[m.col[e]]);
+    free(diagonal);
+    return m;
+}
+
+static void unknowns_may_have_units_of_their_own(void **state) {
+    (void)state;
+    assert_non_null(strstr(check(in_units(grid_model(PLANE), 1), 30).words, "rescales"));
+    check(scaled(in_units(grid_model(CUBE), 1), -1), 28);
+    check(in_units(grid_model((diffusion){.sides = {90, 80}, .wind = 3}), 0.5), 28);
+    check(with_unit_diagonal(grid_model((diffusion){.sides = {90, 80}, .jump = 100})), 40);
+    assert_null(strstr(check(grid_model(PLANE), 28).words, "rescales"));
+}
+
+static void units_follow_new_values(void **state) {
+    (void)state;
+    model first = in_units(grid_model(PLANE), 0.3), second = in_units(grid_model(PLANE), -1);
+    double *known = NULL, *other = NULL;
+    test_system system = model_system(&first, WEFT_F64, &known);
+    test_system next = model_system(&second, WEFT_F64, &other);
+    weft_linop *amg = weft_linop_amg(system.matrix, NULL);
+    const weft_solver_options *options =
+        OPTIONS(.preconditioner_linop = amg, .tolerance = TOLERANCE);
+    assert_ok(solve_once(&system, options));
+    assert_ok(weft_matrix_update_from(system.matrix, next.csr->values));
+    assert_ok(weft_assign(system.b, next.b));
+    assert_ok(solve_once(&system, options));
+    assert_in_range(system.result.iterations, 1, 30);
+    assert_near(distance_from(system.x, other), 0, MOST_ERROR);
+    weft_linop_release(amg);
+    test_free(known);
+    test_free(other);
+    system_release(&system);
+    system_release(&next);
 }
 
 static void float_matrices_are_solved(void **state) {
@@ -347,10 +399,23 @@ static void elasticity_in_either_numbering(void **state) {
     check_truss(2, strip, MODES, false, 36);
 }
 
+/* Across its cubes' faces, the blocks have no trace. */
+static void a_grid_of_tetrahedra_has_small_coarse_levels(void **state) {
+    (void)state;
+    double *points = NULL;
+    model m = tetrahedra_model((const int[]){20, 12, 11}, &points);
+    weft_vec *vector = weft_vec_from(test_context, WEFT_F64, m.rows, points);
+    outcome seen = check_hinted(m, HINTS(.dimensions = 3, .coordinates = vector), 56);
+    assert_true(seen.complexity < 1.4);
+    weft_vec_release(vector);
+    free(points);
+}
+
 static void each_kind_on_a_small_system(void **state) {
     (void)state;
     check(grid_model((diffusion){.sides = {31, 30}, .jump = 100}), 30);
     check(grid_model((diffusion){.sides = {21, 20}, .wind = 10}), 20);
+    check(in_units(grid_model((diffusion){.sides = {21, 20}}), 1), 24);
     check_truss(2, (const int[]){14, 8, 1}, POINTS, true, 30);
 }
 
@@ -475,6 +540,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(diffusion_takes_few_steps),
         cmocka_unit_test(steps_hardly_grow_with_the_size),
         cmocka_unit_test(convection_takes_few_steps),
+        cmocka_unit_test(unknowns_may_have_units_of_their_own),
+        cmocka_unit_test(units_follow_new_values),
         cmocka_unit_test(float_matrices_are_solved),
         cmocka_unit_test(a_large_diagonal_matrix),
         cmocka_unit_test(only_weak_links),
@@ -491,6 +558,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(b_may_be_out_of_the_range_by_less_than_the_tolerance),
         cmocka_unit_test(an_inconsistent_system_is_soon_called_that),
         cmocka_unit_test(elasticity_in_either_numbering),
+        cmocka_unit_test(a_grid_of_tetrahedra_has_small_coarse_levels),
         cmocka_unit_test(wrong_hints_are_refused),
         cmocka_unit_test(the_cycle_is_symmetric_and_linear),
         cmocka_unit_test(the_cycle_in_full_precision_is_linear_to_rounding),

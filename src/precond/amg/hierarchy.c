@@ -14,6 +14,8 @@ static bool is_dense(const wf_amg_level *level) {
 static weft_status make_level(wf_amg *amg, wf_amg_level *level) {
     level->entries = level->a.csr.entries;
     WF_TRY(wf_amg_total(amg, &level->entries));
+    if (amg->survey.is_unbalanced && amg->modes == WF_AMG_CONSTANT && !is_dense(level))
+        WF_TRY(wf_amg_balance(amg, level));
     WF_TRY(wf_amg_weigh(amg, level));
     WF_TRY(wf_amg_note_signs(amg, level));
     WF_TRY(wf_amg_make_vectors(amg, level, is_dense(level) ? amg->type : amg->cycle_type));
@@ -59,10 +61,11 @@ static bool borrows_a(const wf_amg *amg, const wf_amg_level *level) {
 static void drop_values(const wf_amg *amg, wf_amg_level *level) {
     wf_amg_free(amg, &level->scale);
     wf_amg_free(amg, &level->mass);
+    wf_amg_free(amg, &level->units);
     wf_amg_matrix *made[] = {MADE(level)};
     for (size_t i = 0; i < WF_COUNT(made); i++)
         wf_amg_matrix_drop_values(amg, made[i]);
-    if (!borrows_a(amg, level))
+    if (!level->borrows_values)
         wf_amg_matrix_drop_values(amg, &level->a);
 }
 
@@ -90,7 +93,9 @@ static weft_status expects_new_values(const wf_amg *amg, bool *expects) {
     return WEFT_OK;
 }
 
-static weft_status keep_scale(wf_amg *amg) {
+static weft_status keep_scale(wf_amg *amg, wf_scratch *scratch) {
+    const void *scale = NULL;
+    WF_TRY(wf_amg_outer_scale(amg, amg->levels, scratch, &scale));
     if (!amg->scale)
         amg->scale = amg->space ? weft_vec_zeros_in(amg->space, amg->type)
                                 : weft_vec_zeros(amg->context, amg->type, amg->rows);
@@ -98,8 +103,8 @@ static weft_status keep_scale(wf_amg *amg) {
         return weft_error_status();
     void *memory = NULL;
     WF_TRY(weft_acquire(amg->scale, WEFT_WRITE, &memory, NULL));
-    weft_status status = wf_copy(wf_amg_stream(amg), memory, amg->levels->scale,
-                                 (size_t)amg->rows * weft_type_size(amg->type));
+    weft_status status =
+        wf_copy(wf_amg_stream(amg), memory, scale, (size_t)amg->rows * weft_type_size(amg->type));
     weft_status restored = weft_restore(amg->scale);
     return status == WEFT_OK ? restored : status;
 }
@@ -110,6 +115,7 @@ static weft_status take_matrix(wf_amg *amg) {
     if (amg->comm)
         return wf_amg_join_blocks(amg, &own_block, amg->levels);
     amg->levels->a.csr = own_block;
+    amg->levels->borrows_values = true;
     return WEFT_OK;
 }
 
@@ -131,7 +137,8 @@ static weft_status build(wf_amg *amg) {
     amg->has_plans = !is_new;
     WF_TRY(is_new ? expects_new_values(amg, &amg->has_plans) : WEFT_OK);
     WF_TRY(make_level(amg, amg->levels));
-    WF_TRY(keep_scale(amg));
+    wf_scratch scratch = {.stream = wf_amg_stream(amg)};
+    WF_TRY(wf_scratch_finish(&scratch, keep_scale(amg, &scratch)));
     for (int i = 0; i < amg->level_count; i++) {
         wf_amg_level *level = &amg->levels[i];
         if (is_new)

@@ -61,6 +61,7 @@ typedef struct wf_amg_level {
     int64_t entries; /* over all ranks */
     int spacing;     /* of the ranks that may have rows */
     wf_amg_matrix a; /* the first level borrows its arrays */
+    bool borrows_values;
     wf_amg_nodes nodes;
     double weight; /* of the smoother; 0 where each row takes its own, from its 1-norm */
 
@@ -68,6 +69,7 @@ typedef struct wf_amg_level {
      * and is 0 for a coarse unknown that is a null vector. The mass is what the diagonal would be
      * with no cancellation. */
     void *scale, *mass;
+    void *units; /* NULL, or the V by which A has become V A V */
 
     uint8_t *kinds;      /* of the rows, as in common.kernel */
     int32_t *aggregates; /* each row's, as `known` numbers them, or -1 */
@@ -91,6 +93,7 @@ typedef struct wf_amg_survey {
     bool is_symmetric;
     bool has_flipped_signs; /* its positive off-diagonals are a Laplacian's */
     bool is_near_dominant;  /* so the 1-norms of the rows bound its spectrum well */
+    bool is_unbalanced;     /* the sums of its rows have both signs, so its unknowns have units */
     bool is_by_component;   /* also on a rank with no rows, and so no stride */
     wf_amg_nodes nodes;
 } wf_amg_survey;
@@ -202,6 +205,15 @@ weft_status wf_amg_take_hints(wf_amg *amg, const weft_hints *hints);
 /* ---- survey.c ---- */
 
 weft_status wf_amg_take_survey(wf_amg *amg, const wf_device_csr *a);
+
+/* ---- balance.c ---- */
+
+/* Finds the level's units, and changes its A and its mass to them. */
+weft_status wf_amg_balance(const wf_amg *amg, wf_amg_level *level);
+
+/* What takes the level's variables to those that it had before that. */
+weft_status wf_amg_outer_scale(const wf_amg *amg, const wf_amg_level *level, wf_scratch *scratch,
+                               const void **scale);
 
 /* ---- smoother.c ---- */
 

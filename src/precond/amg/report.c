@@ -20,6 +20,9 @@ static void explain_choices(const wf_amg *amg, wf_text *text) {
         wf_text_append(text, "it is not symmetric, so the restriction follows its transpose\n");
     if (survey->has_flipped_signs)
         wf_text_append(text, "its rows are dominant, so positive off-diagonals are links too\n");
+    if (survey->is_unbalanced && amg->modes == WF_AMG_CONSTANT)
+        wf_text_append(text,
+                       "its rows' sums have both signs, so each level rescales its unknowns\n");
     if (amg->null_pivots > 0 && amg->modes == WF_AMG_CONSTANT)
         wf_text_printf(text, "it is singular: the last level has %d null vector%s\n",
                        amg->null_pivots, amg->null_pivots > 1 ? "s" : "");

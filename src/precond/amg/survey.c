@@ -3,12 +3,13 @@
 
 #include "precond/amg/ranks/ranks.h"
 
-/* As in survey.kernel. The first three are sums over a row's off-diagonals, over its diagonal. */
-enum { SAMPLES = 256, FINDINGS = 16, NORM = 0, POSITIVE, ASYMMETRY, LARGEST_BLOCK = 7 };
+/* As in survey.kernel. The first three are sums over a row's off-diagonals, over its diagonal, and
+ * the next is whether the row's sum has the other sign than that. */
+enum { SAMPLES = 256, FINDINGS = 16, NORM = 0, POSITIVE, ASYMMETRY, DEFICIT, LARGEST_BLOCK = 7 };
 
 static const double LEAST_COUPLING = 1e-3; /* of a row that counts */
 static const double MOST_ASYMMETRY = 0.01, LEAST_POSITIVE = 0.25, NEAR_DOMINANT = 1.5;
-static const double DOMINANT = 1 + 1e-5, MOST_ROWS = 0.9, ROWS_IN_BLOCKS = 0.6;
+static const double DOMINANT = 1 + 1e-5, MOST_ROWS = 0.9, ROWS_IN_BLOCKS = 0.6, FEW_ROWS = 0.01;
 
 typedef struct totals {
     double of[FINDINGS], rows, dominant_rows;
@@ -45,7 +46,7 @@ static totals add_up(float findings[SAMPLES][FINDINGS]) {
 static weft_status add_ranks(const wf_amg *amg, totals *sum) {
     double share = (double)amg->rows / (double)amg->length;
     for (int k = 0; k < FINDINGS; k++)
-        sum->of[k] = k > ASYMMETRY && amg->rows % (k / 2) ? -INFINITY : share * sum->of[k];
+        sum->of[k] = k > DEFICIT && amg->rows % (k / 2) ? -INFINITY : share * sum->of[k];
     double counts[] = {share * sum->rows, share * sum->dominant_rows};
     WF_TRY(wf_amg_sum(amg, sum->of, FINDINGS));
     WF_TRY(wf_amg_sum(amg, counts, WF_COUNT(counts)));
@@ -79,6 +80,9 @@ weft_status wf_amg_take_survey(wf_amg *amg, const wf_device_csr *a) {
         .has_flipped_signs = block == 1 && sum.of[POSITIVE] > LEAST_POSITIVE * sum.of[NORM] &&
                              sum.dominant_rows >= MOST_ROWS * sum.rows,
         .is_near_dominant = block == 1 && sum.of[NORM] <= NEAR_DOMINANT * sum.rows,
+        .is_unbalanced = sum.of[DEFICIT] > FEW_ROWS * sum.rows &&
+                         sum.of[DEFICIT] < MOST_ROWS * sum.rows &&
+                         sum.of[POSITIVE] < LEAST_POSITIVE * sum.of[NORM],
         .is_by_component = by_component,
         .nodes = {block, by_component ? (int32_t)(a->rows / block) : 0}};
     return WEFT_OK;

@@ -180,8 +180,9 @@ static weft_status merges_smoother(const wf_amg *amg, const wf_amg_level *level,
     return WEFT_OK;
 }
 
-static weft_status narrow_restriction(const wf_amg *amg, wf_amg_level *level, wf_scratch *scratch) {
-    wf_amg_narrowing r = {amg, "narrow_restriction", &level->r, level[1].scale, level->scale, NULL};
+static weft_status narrow_restriction(const wf_amg *amg, wf_amg_level *level, const void *coarse,
+                                      wf_scratch *scratch) {
+    wf_amg_narrowing r = {amg, "narrow_restriction", &level->r, coarse, level->scale, NULL};
     wf_amg_narrowing ones = {amg, "narrow_ones", .matrix = &level->coarse_sum.ones};
     WF_TRY(wf_amg_add_ghosts(amg, transpose_of_r(amg, level)->part, scratch, &r.row_scale,
                              weft_type_size(amg->type)));
@@ -189,14 +190,19 @@ static weft_status narrow_restriction(const wf_amg *amg, wf_amg_level *level, wf
     return amg->comm && !ones.matrix->narrow ? wf_amg_narrow(&ones) : WEFT_OK;
 }
 
-weft_status wf_amg_make_transfers(const wf_amg *amg, wf_amg_level *level) {
-    const void *fine = level->scale, *coarse = level[1].scale;
+static weft_status narrow_transfers(const wf_amg *amg, wf_amg_level *level, wf_scratch *scratch) {
+    const void *fine = level->scale, *coarse = NULL;
+    WF_TRY(wf_amg_outer_scale(amg, level + 1, scratch, &coarse));
     wf_amg_narrowing p = {amg, "narrow_prolongation", &level->p, fine, coarse, NULL};
     wf_amg_narrowing gp = {amg,          "narrow_smoothed_prolongation", &level->ap, fine, coarse,
                            &level->p.csr};
     bool merges = false;
     WF_TRY(merges_smoother(amg, level, &merges));
-    wf_scratch scratch = {.stream = wf_amg_stream(amg)};
-    WF_TRY(wf_scratch_finish(&scratch, narrow_restriction(amg, level, &scratch)));
+    WF_TRY(narrow_restriction(amg, level, coarse, scratch));
     return wf_amg_narrow(merges ? &gp : &p);
+}
+
+weft_status wf_amg_make_transfers(const wf_amg *amg, wf_amg_level *level) {
+    wf_scratch scratch = {.stream = wf_amg_stream(amg)};
+    return wf_scratch_finish(&scratch, narrow_transfers(amg, level, &scratch));
 }
