@@ -339,7 +339,8 @@ void wf_state_error(wf_run *run) {
         result->error = fmax(result->error, fmin(run->best.residual.equilibrated, 1));
     if (result->converged && (wf_factors_are_singular(solver) || solver->traits.is_singular)) {
         result->reason = WEFT_REASON_SINGULAR;
-        if (!solver->traits.constant_is_null || solver->traits.has_other_null_vector)
+        if (!solver->traits.constant_is_null || solver->traits.has_other_null_vector ||
+            wf_null_pivots(solver) > 1)
             result->error = INFINITY;
     } else if (result->converged && wf_seeks_error(solver) && is_measured &&
                result->error > (solver->real_type == WEFT_F64 ? TOO_LARGE_F64 : TOO_LARGE_F32)) {

@@ -96,10 +96,15 @@ weft_status wf_precondition_r(weft_solver *solver) {
     return wf_remove_null_constant(solver, solver->y);
 }
 
+int64_t wf_null_pivots(const weft_solver *solver) {
+    return solver->precond == WF_PRECOND_FACTORS
+               ? wf_direct_facts_of(wf_direct_state_of(solver->preconditioner)).null_pivots
+               : 0;
+}
+
 bool wf_factors_are_singular(const weft_solver *solver) {
     return solver->precond == WF_PRECOND_FACTORS &&
-           (solver->traits.constant_is_null ||
-            wf_direct_facts_of(wf_direct_state_of(solver->preconditioner)).null_pivots > 0);
+           (solver->traits.constant_is_null || wf_null_pivots(solver) > 0);
 }
 
 static weft_status take_factors(weft_solver *solver) {

@@ -282,7 +282,9 @@ weft_status wf_remove_null_constant(weft_solver *solver, weft_vec *v);
 /* y = M r, for an M that is applied, less its part along such a vector. */
 weft_status wf_precondition_r(weft_solver *solver);
 
-/* Whether the solver has factors, and those have met a null pivot. */
+/* How many null pivots the solver's factors have met, if it has factors, and whether they are those
+ * of a singular matrix. */
+int64_t wf_null_pivots(const weft_solver *solver);
 bool wf_factors_are_singular(const weft_solver *solver);
 
 /* All zeros where there is none. */

@@ -106,6 +106,21 @@ static void a_constant_null_vector_does_not_hide_it(void **state) {
     }
 }
 
+static void a_second_null_vector_leaves_the_error_unknown(void **state) {
+    (void)state;
+    for (int64_t edge = 4; edge <= EDGE; edge *= 4) { /* factored, and not */
+        diffusion floating = {.sides = {edge, edge, edge}, .is_floating = true};
+        model m = grid_model(floating);
+        model_add_grid(&m, floating);
+        double *x = NULL;
+        test_system system = model_system(&m, WEFT_F64, &x);
+        assert_ok(solve_once(&system, NULL));
+        assert_true(system.result.reason == WEFT_REASON_SINGULAR && isinf(system.result.error));
+        test_free(x);
+        system_release(&system);
+    }
+}
+
 /* Its share of b is under rounding. */
 static void a_nearly_singular_block_shows_in_the_estimate(void **state) {
     (void)state;
@@ -319,6 +334,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(neither_a_name_nor_a_start_hides_it),
         cmocka_unit_test(a_negative_one_is_found_too),
         cmocka_unit_test(a_constant_null_vector_does_not_hide_it),
+        cmocka_unit_test(a_second_null_vector_leaves_the_error_unknown),
         cmocka_unit_test(a_nearly_singular_block_shows_in_the_estimate),
         cmocka_unit_test(one_at_rounding_shows_in_the_estimate),
         cmocka_unit_test(scaled_unknowns_do_not_hide_it_from_multigrid),
