@@ -92,14 +92,17 @@ weft_status wf_list_shape_check(const wf_list_shape *shape, const double *values
 }
 
 weft_status wf_check_unnumbered(const double *table, int64_t rows, int64_t width) {
-    double least = INFINITY, greatest = 0, sum = 0;
+    double least = INFINITY, greatest = -1, sum = 0;
+    bool rises = true;
     for (int64_t row = 0; row < rows; row++) {
+        rises &= table[row * width] > greatest;
         least = fmin(least, table[row * width]);
         greatest = fmax(greatest, table[row * width]);
         sum += table[row * width];
     }
-    if (!inspect_column(table, rows, width).is_index || least > 1 ||
-        greatest != least + (double)rows - 1 || 2 * sum != (least + greatest) * (double)rows)
+    bool is_shuffled = least <= 1 && greatest == least + (double)rows - 1 &&
+                       2 * sum == (least + greatest) * (double)rows;
+    if (!inspect_column(table, rows, width).is_index || !(rises || is_shuffled))
         return WEFT_OK;
     return weft_fail(WEFT_BAD_FILE, "the first column may be an index or a vector: remove it, or "
                                     "save the vectors as .npy or Matrix Market");

@@ -29,10 +29,12 @@ void wf_list_shape_add(wf_list_shape *shape, const wf_list_shape *more);
 
 /* Whether there are several lines, each with the same several numbers. */
 static inline bool wf_list_is_table(const wf_list_shape *shape, int64_t count) {
-    return shape->wide_lines > 1 && count == shape->wide_lines * shape->widest;
+    return shape->single_lines == 0 && shape->wide_lines > 1 &&
+           count == shape->wide_lines * shape->widest;
 }
 
-/* Refuses a table, held by rows, whose first column may be the rows' numbers in any order. */
+/* Refuses a table, held by rows, whose first column may be an index: the rows' numbers in any
+ * order, or any whole numbers that rise. */
 weft_status wf_check_unnumbered(const double *table, int64_t rows, int64_t width);
 
 /* Refuses a list some of whose numbers are likely no elements. The message names no place. */

@@ -43,6 +43,7 @@ def test_columns_that_do_not_fit_are_refused(weft: Weft) -> None:
         (X[:8], " ", "holds 8 rows, but the matrix has 9"),
         (np.ones((9, 257)), ",", "1 to 256 columns"),
         (np.c_[np.arange(9), X], " ", "may be an index"),
+        (np.c_[10 * np.arange(9), X[:, 0]], ",", "may be an index"),
         (np.c_[np.arange(9)[::-1], X[:, 0]], ",", "may be an index"),
     ]:
         np.savetxt("b.txt", b, delimiter=delimiter)
