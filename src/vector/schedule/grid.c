@@ -24,7 +24,9 @@ enum {
     SIMT_LONG_WRITE_GROUPS = 256,
     SIMT_IN_ORDER_RUN = 8,
     SIMT_LIGHT_REGISTERS = 8, /* loads and totals that fit SIMT_RESIDENT groups' registers */
-    SIMT_LIGHT_WEIGHT = 40
+    SIMT_LIGHT_WEIGHT = 40,
+    SIMT_DRAWN_PACK = 8,
+    SIMT_DRAWN_WEIGHT = 128 /* a longer body has no registers for such a pack */
 };
 
 int wf_chunk_shift(int64_t length) {
@@ -48,6 +50,12 @@ static wf_tiling simt_tiling(const wf_kernel *kernel) {
     if (kernel->in_order)
         return (wf_tiling){
             .lanes = SIMT_LANES, .pack = 1, .unroll = SIMT_IN_ORDER_RUN, .resident = 1};
+
+    /* Doubles that are only drawn. A long pack loads the generator's keys and constants once. */
+    if (kernel->widest == sizeof(double) && kernel->element_bytes == 0 && kernel->columns == 1 &&
+        kernel->product_step == WF_NO_STEP && kernel->weight <= SIMT_DRAWN_WEIGHT)
+        return (wf_tiling){
+            .lanes = SIMT_LANES, .pack = SIMT_DRAWN_PACK, .unroll = 1, .resident = 1};
 
     /* Without tickets, groups cost next to nothing, so many short ones share out the loads. */
     int in_flight = kernel->ticketed ? SIMT_LOADS_IN_FLIGHT : SIMT_SHORT_LOADS_IN_FLIGHT;
