@@ -17,6 +17,7 @@
  *   WEFT_KEY, WEFT_VALUE                   their fields in weft_outputs
  *   WEFT_VALUE_IS_REAL, _LOWEST, _HIGHEST  of weft_value
  *   WEFT_ARGUMENTS                         how many WEFT_PARAMETERS there are
+ *   WEFT_CHECKS                            whether a map checks an index
  * A pair may be computed any number of times. */
 typedef struct wf_pairs {
     weft_stream *stream;
@@ -41,6 +42,7 @@ typedef struct wf_key_runs {
     int64_t chunks, chunk;
     void *keys, *totals, *summaries;
     int64_t *starts;
+    bool may_defer; /* chunks of short runs, until their places are known */
 } wf_key_runs;
 
 weft_status wf_key_runs_find(wf_key_runs *runs, wf_pairs *pairs, wf_reducer reducer);
@@ -53,10 +55,10 @@ static inline const int64_t *wf_key_runs_count(const wf_key_runs *runs) {
 /* Lists each run's first key and its result. */
 weft_status wf_key_runs_list(const wf_key_runs *runs, void *keys, void *results);
 
-/* Combines each run's result into elements[key]. No two runs have the same key. */
-weft_status wf_key_runs_scatter(const wf_key_runs *runs, void *elements);
+/* Combines each value into elements[key]. Equal keys are neighbours. */
+weft_status wf_scatter_sorted_pairs(wf_pairs *pairs, wf_reducer reducer, void *elements);
 
-/* Whether wf_scatter_pairs can do without an order. If not, sort the pairs and scatter their runs.
+/* Whether wf_scatter_pairs can do without an order. If not, sort the pairs for the call above.
  * The pairs need no `run` yet. */
 bool wf_can_scatter_unsorted(const wf_pairs *pairs, wf_reducer reducer, int64_t extent);
 

@@ -82,6 +82,21 @@ static void random_numbers_are_those_of_one_process(void **state) {
     assert_near(value_of(weft_variance(x, 1)), (squares - sum * sum / N) / (N - 1), 1e-13);
 }
 
+static void sorting_takes_only_a_local_part(void **state) {
+    (void)state;
+    const char *words = "weft_vec_local";
+    weft_space *space = own_space(weft_mpi_space(context, WEFT_MPI_DECIDE, 2));
+    weft_vec *x = own_vec(weft_vec_copy(weft_neg(weft_index_in(space, WEFT_I64)))), *out = NULL;
+    int64_t sorted[2];
+    assert_ok(weft_read(weft_sort(own_vec(weft_vec_local(x)), WEFT_ASCENDING), sorted));
+    assert_true(sorted[0] == -2 * rank - 1 && sorted[1] == -2 * (int64_t)rank);
+    assert_not_made(weft_sort(x, WEFT_ASCENDING), WEFT_UNSUPPORTED, words);
+    assert_not_made(weft_unique(x), WEFT_UNSUPPORTED, words);
+    assert_not_made(weft_histogram(x, 4, 0, 1), WEFT_UNSUPPORTED, words);
+    assert_fails(weft_reduce_by_key(x, x, WEFT_REDUCE_SUM, &out, NULL), WEFT_UNSUPPORTED, words);
+    assert_fails(weft_scatter_add(x, x, 1), WEFT_UNSUPPORTED, words);
+}
+
 static void whole_vectors_move_to_and_from_one_rank(void **state) {
     (void)state;
     double *a = random_numbers(2, N), *back = own_array(N, sizeof *back);
@@ -173,6 +188,7 @@ int run_vector_tests(void) {
         ranks_test(indices_pass_32_bits),
         ranks_test(reductions_share_one_all_reduce),
         ranks_test(random_numbers_are_those_of_one_process),
+        ranks_test(sorting_takes_only_a_local_part),
         ranks_test(whole_vectors_move_to_and_from_one_rank),
         ranks_test(halos_update_and_add_in_an_assembled_vector),
         ranks_test(memory_budgets_may_differ),

@@ -5,8 +5,10 @@
 #define EACH_CASE(X)                                                                               \
     X(briefly_each_sort_is_stable_with_nan_last)                                                   \
     X(briefly_bad_arguments_are_refused)                                                           \
+    X(briefly_a_block_is_refused)                                                                  \
     X(briefly_a_search_counts_what_is_less)                                                        \
     X(briefly_each_run_is_reduced)                                                                 \
+    X(briefly_short_runs_may_surround_a_long_one)                                                  \
     X(briefly_each_way_to_add_at_indices)                                                          \
     X(briefly_each_histogram_is_one_kernel_with_its_maps)                                          \
     X(briefly_a_scatter_reads_before_it_writes_and_the_last_wins)                                  \

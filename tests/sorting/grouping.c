@@ -55,6 +55,17 @@ void briefly_each_run_is_reduced(void **state) {
     }
 }
 
+/* A GPU counts short runs before it lists them. The long one spans whole chunks. */
+void briefly_short_runs_may_surround_a_long_one(void **state) {
+    (void)state;
+    int64_t count = long_count() + 7000;
+    number *keys = runs_of(WEFT_F64, count, 2, 3).at;
+    for (int64_t i = 1000; i < 6000; i++)
+        keys[i] = 9;
+    check_runs(sample_of(WEFT_F64, count, keys), whole_sample(WEFT_F32, count, -99, 99, 2),
+               WEFT_REDUCE_SUM, WEFT_F64);
+}
+
 void every_reducer_reduces_runs(void **state) {
     int64_t count = long_count() * (test_device_is("cuda") ? 20 : 1); /* several tiles a chunk */
     for (int64_t length = 3; length < 10000; length *= 1000) {

@@ -94,6 +94,25 @@ void briefly_a_search_counts_what_is_less(void **state) {
     }
 }
 
+void briefly_a_block_is_refused(void **state) {
+    (void)state;
+    const char *words = "block";
+    weft_vec *block = own(weft_block_zeros(test_context, WEFT_I32, 3, 2)), *out = NULL;
+    weft_vec *x = vector_of(WEFT_I32, int32_t, 0, 1, 2);
+    assert_not_made(weft_sort(block, WEFT_ASCENDING), WEFT_INVALID, words);
+    assert_not_made(weft_argsort(block, WEFT_ASCENDING), WEFT_INVALID, words);
+    assert_fails(weft_sort_by_key(x, block, WEFT_ASCENDING, NULL, &out), WEFT_INVALID, words);
+    assert_fails(weft_top_k(block, 1, WEFT_ASCENDING, &out, NULL), WEFT_INVALID, words);
+    assert_not_made(weft_lower_bound(block, x), WEFT_INVALID, words);
+    assert_fails(weft_reduce_by_key(x, block, WEFT_REDUCE_SUM, NULL, &out), WEFT_INVALID, words);
+    assert_not_made(weft_unique(block), WEFT_INVALID, words);
+    assert_not_made(weft_bincount(block, 1), WEFT_INVALID, words);
+    assert_not_made(weft_histogram(block, 1, 0, 1), WEFT_INVALID, words);
+    assert_fails(weft_scatter(own(weft_vec_copy(x)), block, 1), WEFT_INVALID, words);
+    assert_fails(weft_scatter_add(block, x, 1), WEFT_INVALID, words);
+    assert_null(out);
+}
+
 void briefly_bad_arguments_are_refused(void **state) {
     (void)state;
     weft_vec *x = doubles(1, 2, 3), *two = doubles(1, 2), *keys = x, *values = x;

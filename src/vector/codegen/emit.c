@@ -187,14 +187,19 @@ static void list_parameters(const wf_emitter *e) {
     wf_text_append(e->text, "\n");
 }
 
+static bool has_step(const wf_emitter *e, wf_op op) {
+    for (int i = 0; i < e->program->step_count; i++)
+        if (is_own(e, i) && e->program->steps[i].op == op)
+            return true;
+    return false;
+}
+
 static void write_generators(const wf_emitter *e) {
-    bool draws = false, draws_normals = false;
-    for (int i = 0; i < e->program->step_count; i++) {
+    bool draws = false;
+    for (int i = 0; i < e->program->step_count; i++)
         draws |= is_own(e, i) && wf_op_has(e->program->steps[i].op, WF_DRAWS);
-        draws_normals |= is_own(e, i) && e->program->steps[i].op == WF_RANDOM_NORMAL;
-    }
     wf_text_append(e->text, draws ? wf_fused_random : "");
-    wf_text_append(e->text, draws_normals ? wf_fused_normal : "");
+    wf_text_append(e->text, has_step(e, WF_RANDOM_NORMAL) ? wf_fused_normal : "");
 }
 
 static void write_entry(const wf_emitter *e) {
@@ -235,6 +240,7 @@ static weft_status write_consumer(const wf_emitter *e) {
                    key->name, value->name, wf_kernel_argument(e->kernel, stores[0].slots[0]),
                    wf_kernel_argument(e->kernel, stores[1].slots[0]), value->kind == WF_KIND_REAL,
                    value->lowest, value->highest, WF_FIXED_ARGUMENTS + parameter_count(e));
+    wf_text_printf(e->text, "#define WEFT_CHECKS %d\n", has_step(e, WF_CHECKED));
     return wf_fixed_source(e->program->consumer, e->text);
 }
 

@@ -10,8 +10,6 @@ wf_buffer *wf_call_local(wf_call *call, wf_buffer *buffer) {
                                  "%s: cannot take a vector that is distributed over ranks; "
                                  "weft_vec_local gives this rank's part",
                                  call->name);
-    if (buffer && buffer->columns > 1)
-        wf_call_refuse(call, "takes a vector, not a block");
     return call->status == WEFT_OK ? buffer : NULL;
 }
 

@@ -35,12 +35,8 @@ static wf_fusion *fuse(wf_call *call, scattering *s, const wf_buffer *written) {
 static weft_status combine_into(void *elements, wf_pairs *pairs, const scattering *s) {
     if (pairs->count == 0)
         return WEFT_OK;
-    if (!s->is_sorted)
-        return wf_scatter_pairs(pairs, s->reducer, elements, s->extent);
-    wf_key_runs runs;
-    weft_status status = wf_key_runs_find(&runs, pairs, s->reducer);
-    return wf_scratch_finish(&runs.scratch,
-                             status == WEFT_OK ? wf_key_runs_scatter(&runs, elements) : status);
+    return s->is_sorted ? wf_scatter_sorted_pairs(pairs, s->reducer, elements)
+                        : wf_scatter_pairs(pairs, s->reducer, elements, s->extent);
 }
 
 static void scatter_into(wf_call *call, wf_buffer *destination, scattering s) {
@@ -146,13 +142,14 @@ weft_vec *weft_bincount(weft_vec *indices, int64_t bins) {
     return wf_call_return(&call, count(&call, wf_call_positions(&call, places, bins), bins, bins));
 }
 
-/* What lies outside goes to one more bin. The scale is rounded, so its bin may be one off, and the
- * edges decide. */
+/* What lies outside goes to one more bin. The scale is rounded, so it only finds the nearest edge,
+ * and that decides. A second choice by `is_inside` would keep gcc from vectorising. */
 static const char bin_body[] =
     "{ const bool is_inside = (x >= low) & (x <= high);\n"
-    "  const int32_t near = (int32_t)(is_inside ? (x - low) * scale : 0);\n"
-    "  const int32_t bin = near - (x < near * step + low) + (x >= (near + 1) * step + low);\n"
-    "  return !is_inside ? bins : bin < bins ? bin : bins - 1; }";
+    "  const int32_t edge = (int32_t)(is_inside ? (x - low) * scale + 0.5f : 0);\n"
+    "  const int32_t bin = edge - (x < edge * step + low);\n"
+    "  const int32_t inner = bin < bins - 1 ? bin : bins - 1;\n"
+    "  return inner + ((bins - inner) & (is_inside - 1)); }";
 
 static wf_buffer *bins_of(wf_call *call, wf_buffer *a, int64_t bins, double low, double high) {
     WF_DEFAULT_FPENV;
