@@ -11,6 +11,7 @@ enum {
     DRAFTED_AN_ENTRY = 8,  /* of C, for each entry of A and B */
     DRAFT_SHARE = 10,      /* of the device's memory, at the most */
     TERMS_TO_COMPRESS = 8, /* for each entry of B */
+    LEAST_TO_COMPRESS = 4, /* entries in the mean row of B */
     MAPPED_COLUMNS = 64,   /* as in spgemm_simd.kernel */
     MAPPED_VECTOR_BYTES = 64
 };
@@ -82,7 +83,8 @@ static weft_status share_out(const search *s) {
 static weft_status compress(search *s, wf_scratch *scratch) {
     const wf_device_csr *b = s->product->b;
     int64_t words = 0;
-    if (s->plan->work / TERMS_TO_COMPRESS < b->entries)
+    if (s->plan->work / TERMS_TO_COMPRESS < b->entries ||
+        (b->entries < LEAST_TO_COMPRESS * b->rows && !s->plan->block))
         return WEFT_OK;
     s->word_start = wf_scratch_take(scratch, b->rows + 1, sizeof *s->word_start);
     WF_TRY(scratch->status);
