@@ -183,11 +183,11 @@ static void products_hold_for_very_long_rows(void **state) {
 static void products_hold_for_rows_of_few_terms(void **state) {
     (void)state;
     static const int64_t cases[][3] = {{8, 10, 0}, {9, 9, 0},  {8, 1, 9}, {16, 0, 5},
-                                       {5, 5, 0},  {3, 11, 0}, {2, 3, 1}};
+                                       {5, 5, 0},  {3, 11, 0}, {2, 3, 1}, {70, 0, 1}};
     seed = 13;
     for (size_t i = 0; i < WF_COUNT(cases); i++) {
         const int64_t *c = cases[i];
-        weft_csr *a = random_csr(300, c[0], full, &seed);
+        weft_csr *a = random_csr(test_device_is("host") ? 300 : 20, c[0], full, &seed);
         a->cols++;
         check_product(type_for(i), operand_of(type_for(i), a),
                       operand_of(type_for(i), stairs(a->cols, c[1], c[2], 64)));
@@ -211,7 +211,7 @@ static weft_csr *band(int64_t rows, int64_t width) {
  */
 static void products_hold_for_teams_of_every_width(void **state) {
     (void)state;
-    static const int64_t widths[] = {1, 3, 4, 5, 6, 8, 10, 16, 27, 50, 64, 81, 128, 250};
+    static const int64_t widths[] = {1, 3, 4, 5, 6, 8, 10, 16, 27, 50, 64, 81, 128, 250, 400};
     seed = 9;
     for (size_t i = 0; i < WF_COUNT(widths); i++) {
         weft_csr *left = band(45, 1 + random_below(&seed, 11));

@@ -9,6 +9,10 @@ typedef struct wf_product {
     const wf_device_csr *a, *b, *c;
 } wf_product;
 
+static inline bool wf_product_is_wide(const wf_product *p) {
+    return wf_max(wf_max(p->a->entries, p->b->entries), p->c->entries) > INT32_MAX;
+}
+
 /* How a product's rows are shared out, which the symbolic phase leaves for the numeric one. */
 typedef struct wf_simd_schedule {
     int64_t *work_before; /* of each row */
@@ -17,12 +21,21 @@ typedef struct wf_simd_schedule {
     uint64_t *map; /* of terms to their places; may be NULL */
 } wf_simd_schedule;
 
+/* The parts of one allocation, as spgemm_simt.kernel lays them out. No tiles is no map. */
+typedef struct wf_simt_map {
+    int64_t tile_count;
+    char *places, *steps, *tiles, *b_shifts;
+} wf_simt_map;
+
+/* The entries of C in a tile of the map, or half of them where a team's rows are longer. */
+enum { WF_NARROW_TILE = 256 };
+
 typedef struct wf_simt_schedule {
     int32_t lanes;             /* of a team */
     int32_t longest, capacity; /* the most entries that a team takes in a row of A, and of C */
     int32_t *slices;           /* of the rows that the teams leave: a row and a number for each */
     uint32_t slice_count;
-    uint32_t *map; /* of terms to their places; may be NULL */
+    wf_simt_map map;
 } wf_simt_schedule;
 
 typedef union wf_schedule {
@@ -39,6 +52,9 @@ weft_status wf_simt_pattern(const wf_product *p, wf_simt_schedule *plan, wf_symb
 
 weft_status wf_simd_values(const wf_product *p, const wf_simd_schedule *plan, void *workspace);
 weft_status wf_simt_values(const wf_product *p, const wf_simt_schedule *plan);
+
+/* Of the rows that teams would take. */
+weft_status wf_simt_values_by_map(const wf_product *p, const wf_simt_schedule *plan);
 
 /* Make the map, where that is possible and memory can be spared. */
 weft_status wf_simd_map_terms(const wf_product *p, wf_simd_schedule *plan, wf_symbolic *kept,

@@ -18,9 +18,8 @@ enum {
     COLUMNS_A_LANE = MOST_COLUMNS / WF_FIXED_LANES,
     SUMS_A_LANE = 9,
     MOST_SLICES = 64,
-    ENTRIES_A_SLICE = 512, /* of A */
-    PLACES_A_WORD = 4,     /* of the map */
-    MAPPED_COLUMNS = 256
+    ENTRIES_A_SLICE = 256, /* of A */
+    STEPS_AT_ONCE = 4
 };
 
 enum {
@@ -68,12 +67,8 @@ static int64_t resident_groups(const wf_product *p) {
     return (int64_t)GROUPS_A_MULTIPROCESSOR * wf_stream_device(p->stream)->all_clusters;
 }
 
-static bool is_wide(const wf_product *p) {
-    return wf_max(wf_max(p->a->entries, p->b->entries), p->c->entries) > INT32_MAX;
-}
-
 static const wf_fixed_module *symbolic_module(const wf_product *p) {
-    return is_wide(p) ? &wf_wide_symbolic_module : &wf_symbolic_module;
+    return wf_product_is_wide(p) ? &wf_wide_symbolic_module : &wf_symbolic_module;
 }
 
 /* ---- The symbolic phase ---- */
@@ -145,7 +140,7 @@ static int32_t lanes_to_multiply(const wf_product *p, const lengths *b, int64_t 
     int64_t readers = wf_max(percentile(b, 75), wf_min(percentile(b, 100), spare_lanes(p) / 4));
     readers = readers > WARP && readers < 2 * WARP ? WARP : readers;
     /* A team stages at least four entries of A, and without sub-groups only one a lane. */
-    int64_t stagers = wf_stream_device(p->stream)->subgroup_lanes ? LEAST_LANES : PLACES_A_WORD;
+    int64_t stagers = wf_stream_device(p->stream)->subgroup_lanes ? LEAST_LANES : STEPS_AT_ONCE;
     return fill_band(wf_max(wf_ceil_div(columns, SUMS_A_LANE), wf_max(readers, stagers)));
 }
 
@@ -185,7 +180,8 @@ static void size_teams(hashing *h, const lengths *a, const lengths *b, const len
     h->across = (int32_t)wf_min(across, h->lanes);
 
     int64_t room = wf_min(SUMS_A_LANE * plan->lanes, COLUMNS_A_LANE * h->lanes);
-    room = columns <= MAPPED_COLUMNS && plan->lanes <= WARP ? wf_min(room, MAPPED_COLUMNS) : room;
+    int64_t tile = columns <= WF_NARROW_TILE ? WF_NARROW_TILE : 2 * WF_NARROW_TILE;
+    room = columns <= tile ? wf_min(room, tile) : room; /* so that a map can be made */
     plan->capacity = (int32_t)wf_min(columns * 3 / 2 + 2, room);
     plan->longest = (int32_t)wf_min(wf_max(8 * percentile(a, 50), 64 * h->lanes), INT32_MAX);
 }
@@ -348,29 +344,12 @@ weft_status wf_simt_pattern(const wf_product *p, wf_simt_schedule *plan, wf_symb
 
 /* ---- The numeric phase ---- */
 
-weft_status wf_simt_map_terms(const wf_product *p, wf_simt_schedule *plan, wf_symbolic *kept) {
-    int64_t words = (p->a->entries / PLACES_A_WORD + p->a->rows) * plan->lanes;
-    if (plan->lanes > WARP || plan->capacity > MAPPED_COLUMNS || words > INT32_MAX)
-        return WEFT_OK;
-    uint32_t *map = wf_symbolic_keep_if_spare(kept, words, sizeof *map);
-    if (!map)
-        return WEFT_OK;
-    teams all = for_all_rows(p, plan, plan->lanes);
-    all.count *= plan->lanes;
-    WF_TRY(wf_run_each(p->stream, symbolic_module(p), "map_terms",
-                       WF_ARGS(TEAM_ARGS(p, all), weft_arg_pointer(map))));
-    plan->map = map;
-    return WEFT_OK;
-}
-
-static weft_status multiply(const wf_product *p, const char *kernel, int64_t groups, teams t,
-                            const uint32_t *map) {
+static weft_status multiply(const wf_product *p, const char *kernel, int64_t groups, teams t) {
     const wf_fixed_module *module =
-        (is_wide(p) ? wf_wide_numeric_module : wf_numeric_module)(p->c->type);
+        (wf_product_is_wide(p) ? wf_wide_numeric_module : wf_numeric_module)(p->c->type);
     weft_arg inverse = weft_arg_i32((int32_t)wf_ceil_div(1 << 16, t.lanes));
-    return wf_run_groups(
-        p->stream, module, kernel, groups, 0,
-        WF_ARGS(TEAM_ARGS(p, t), inverse, weft_arg_pointer(map), WF_VALUE_ARGS(p)));
+    return wf_run_groups(p->stream, module, kernel, groups, 0,
+                         WF_ARGS(TEAM_ARGS(p, t), inverse, WF_VALUE_ARGS(p)));
 }
 
 weft_status wf_simt_values(const wf_product *p, const wf_simt_schedule *plan) {
@@ -378,7 +357,7 @@ weft_status wf_simt_values(const wf_product *p, const wf_simt_schedule *plan) {
         return WEFT_OK;
     teams left = a_group_for_each((row_list){plan->slices, plan->slice_count});
     teams all = for_all_rows(p, plan, plan->lanes);
-    WF_TRY(multiply(p, "multiply_slices", left.count, left, NULL));
-    return multiply(p, plan->map ? "multiply_by_map" : "multiply_in_teams", groups_for(all), all,
-                    plan->map);
+    WF_TRY(multiply(p, "multiply_slices", left.count, left));
+    return plan->map.tile_count ? wf_simt_values_by_map(p, plan)
+                                : multiply(p, "multiply_in_teams", groups_for(all), all);
 }
