@@ -8,11 +8,11 @@ enum {
     LEAST_WORK = 1 << 14, /* that pays for a thread */
     WORK_BYTES = 16,
     LINE_BYTES = 128,
-    DRAFTED_AN_ENTRY = 8,  /* of C, for each entry of A and B */
-    DRAFT_SHARE = 10,      /* of the device's memory, at the most */
-    TERMS_TO_COMPRESS = 8, /* for each entry of B */
-    LEAST_TO_COMPRESS = 4, /* entries in the mean row of B */
-    MAPPED_COLUMNS = 64,   /* as in spgemm_simd.kernel */
+    DRAFTED_AN_ENTRY = 8,   /* of C, for each entry of A and B */
+    DRAFT_SHARE = 10,       /* of the device's memory, at the most */
+    TERMS_TO_COMPRESS = 8,  /* for each entry of B */
+    LEAST_TO_COMPRESS = 64, /* terms in the mean row */
+    MAPPED_COLUMNS = 64,    /* as in spgemm_simd.kernel */
     MAPPED_VECTOR_BYTES = 64
 };
 
@@ -79,12 +79,12 @@ static weft_status share_out(const search *s) {
     return WEFT_OK;
 }
 
-/* That pays if each row of B is read often, and shrinks to half. */
+/* That pays if each row of B is read often and shrinks to half, and rows have many terms. */
 static weft_status compress(search *s, wf_scratch *scratch) {
     const wf_device_csr *b = s->product->b;
     int64_t words = 0;
     if (s->plan->work / TERMS_TO_COMPRESS < b->entries ||
-        (b->entries < LEAST_TO_COMPRESS * b->rows && !s->plan->block))
+        (s->plan->work / LEAST_TO_COMPRESS < s->product->c->rows && !s->plan->block))
         return WEFT_OK;
     s->word_start = wf_scratch_take(scratch, b->rows + 1, sizeof *s->word_start);
     WF_TRY(scratch->status);
