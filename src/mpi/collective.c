@@ -168,12 +168,13 @@ static weft_status swap_items(wf_group *group, const wf_rank_items *out, size_t 
     return swap_runs(group, out->items, out->starts, size, in->items, in->starts);
 }
 
-weft_status wf_swap(wf_group *group, void *out, const int64_t *out_starts, size_t size, void *in,
-                    const int64_t *in_starts) {
+weft_status wf_swap(wf_group *group, void *out, bool frees, const int64_t *out_starts, size_t size,
+                    void *in, const int64_t *in_starts) {
     weft_status status = wf_group_begin(group, wf_hash_next(WF_SWAP_KEY, size));
     if (status == WEFT_OK)
         status = swap_runs(group, out, out_starts, size, in, in_starts);
-    wf_group_free(group, out);
+    if (frees)
+        wf_group_free(group, out);
     return status;
 }
 

@@ -35,8 +35,8 @@ int wf_owner(const wf_group *group, const int64_t *starts, int64_t index);
 weft_status wf_exchange(wf_group *group, wf_rank_items out, size_t size, wf_rank_items *in);
 
 /* weft_communicator's `swap`. */
-weft_status wf_swap(wf_group *group, void *out, const int64_t *out_starts, size_t size, void *in,
-                    const int64_t *in_starts);
+weft_status wf_swap(wf_group *group, void *out, bool frees, const int64_t *out_starts, size_t size,
+                    void *in, const int64_t *in_starts);
 
 /* An exchange of items in any order, where `rank_of` says where each goes. They keep their order.
  */

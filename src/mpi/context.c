@@ -30,9 +30,9 @@ static weft_status exchange(void *group, wf_rank_items out, size_t size, wf_rank
     return wf_exchange(group, out, size, in);
 }
 
-static weft_status swap(void *group, void *out, const int64_t *out_starts, size_t size, void *in,
-                        const int64_t *in_starts) {
-    return wf_swap(group, out, out_starts, size, in, in_starts);
+static weft_status swap(void *group, void *out, bool frees, const int64_t *out_starts, size_t size,
+                        void *in, const int64_t *in_starts) {
+    return wf_swap(group, out, frees, out_starts, size, in, in_starts);
 }
 
 static void fail(void *group) {

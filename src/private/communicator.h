@@ -56,9 +56,10 @@ typedef struct weft_communicator {
     weft_status (*exchange)(void *state, wf_rank_items out, size_t size, wf_rank_items *in);
 
     /* The same where each rank knows what comes to it, so that only neighbours wait for each other.
-     * The starts are as in wf_rank_items. Frees `out`, also after a failure. */
-    weft_status (*swap)(void *state, void *out, const int64_t *out_starts, size_t size, void *in,
-                        const int64_t *in_starts);
+     * The starts are as in wf_rank_items. With `frees`, it frees `out`, also after a failure.
+     * Otherwise that is memory of the context, which after a failure must be left to go with it. */
+    weft_status (*swap)(void *state, void *out, bool frees, const int64_t *out_starts, size_t size,
+                        void *in, const int64_t *in_starts);
 
     /* weft_mpi_space, weft_mpi_halo and weft_mpi_matrix, for the preconditioners. */
     weft_space *(*make_space)(weft_context *context, int64_t length, int64_t count);

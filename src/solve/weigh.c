@@ -30,7 +30,7 @@ typedef struct overheads {
 static const overheads CPU = {3e4, 1e7, 2e6, 1.3}, GPU = {2e7, 7e9, 4e9, 0.8};
 
 /* For each of several ranks, which also wait for messages. */
-static const overheads CPU_RANK = {1e5, 1e8, 2e7, 1.5}, GPU_RANK = {1e8, 5e10, 4e10, 1};
+static const overheads CPU_RANK = {1e5, 4e7, 1e7, 1.3}, GPU_RANK = {1e8, 5e10, 4e10, 1};
 
 enum { STEP_VECTORS = 9, MULTIGRID_STEPS = 14, SCHUR_STEPS = 100 };
 

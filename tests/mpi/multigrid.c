@@ -5,6 +5,9 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "sparse/matrix.h" /* first, as it has a `context` of its own */
+#include "sparse/renumber/renumber.h"
+
 #include "multigrid/models.h"
 #include "ranks.h"
 
@@ -340,15 +343,22 @@ static void multigrid_solves_odd_matrices(void **state) {
     for (int64_t e = 0; e < flipped.model.count; e++)
         flipped.model.value[e] = fabs(flipped.model.value[e]);
     check(flipped, "positive off-diagonals");
+    problem scaled = {.model = grid_model((diffusion){.sides = {50, 60}})};
+    const double *units = random_numbers(5, scaled.model.rows);
+    for (int64_t e = 0; e < scaled.model.count; e++)
+        scaled.model.value[e] *= exp(units[scaled.model.row[e]] + units[scaled.model.col[e]]);
+    check(scaled, "rescales its unknowns");
 }
 
-/* With the old values again, it must give the bits that it gave, and so must a new solver. */
+/* With the old values again, it must give the bits that it gave, and so must a new solver. Of a
+ * matrix that does not seem to change, it keeps no plans at first. */
 static void multigrid_follows_new_values(void **state) {
     (void)state;
-    for (int wind = 0; wind < 2; wind++) {
-        problem p = {.model = grid_model((diffusion){.sides = {70, 80}, .wind = wind}),
-                     .is_packed = wind == 0};
+    for (int kind = 0; kind < 4; kind++) {
+        problem p = {.model = grid_model((diffusion){.sides = {70, 80}, .wind = kind % 2}),
+                     .is_packed = kind == 0};
         attempt t = start(&p, NULL);
+        t.matrix->values_change = kind < 2;
         solve(&p, &t);
         double *first = values_of(t.x);
         int64_t steps = t.steps;
@@ -381,6 +391,20 @@ static void multigrid_is_chosen_where_it_pays(void **state) {
     assert_in_range(t.steps, 1, 1000); /* Jacobi alone needs a step for each cell of the length */
     assert_right(&p, &t);
     finish(&p, &t);
+}
+
+/* The second is a solid whose slabs have one layer each. */
+static void multigrid_is_weighed_for_a_plane_where_all_ranks_see_one(void **state) {
+    (void)state;
+    const diffusion shapes[] = {{.sides = {60, 200}}, {.sides = {40, 40, ranks > 1 ? ranks : 9}}};
+    for (int k = 0; k < 2; k++) {
+        problem p = {.model = grid_model(shapes[k]), .block = k ? 40 * 40 : 1};
+        attempt t = start(&p, NULL);
+        bool is_planar = k;
+        assert_ok(wf_matrix_is_planar(t.matrix, &is_planar));
+        assert_int_equal(is_planar, k == 0);
+        finish(&p, &t);
+    }
 }
 
 /* Rows that follow each other go to different ranks. */
@@ -424,6 +448,7 @@ int run_multigrid_tests(void) {
         ranks_test(multigrid_solves_odd_matrices),
         ranks_test(multigrid_follows_new_values),
         ranks_test(multigrid_is_chosen_where_it_pays),
+        ranks_test(multigrid_is_weighed_for_a_plane_where_all_ranks_see_one),
         ranks_test(multigrid_is_not_chosen_for_scattered_rows),
         ranks_test(multigrid_refuses_hints_that_differ),
     };

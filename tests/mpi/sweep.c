@@ -71,6 +71,38 @@ static weft_status set_multigrid_up(holdings *h) {
     return status;
 }
 
+/* An unsymmetric chain with nodes of two rows, whose aggregates cross between the ranks. */
+static weft_status update_multigrid_for_nodes(holdings *h) {
+    enum { LENGTH = 120, ENTRIES = 3 * LENGTH };
+    int32_t row[ENTRIES], col[ENTRIES];
+    double values[ENTRIES];
+    for (int e = 0; e < ENTRIES; e++) {
+        row[e] = e / 3;
+        col[e] = (row[e] + 2 * (e % 3 - 1) + LENGTH) % LENGTH;
+        values[e] = (double[]){-2, 3.1, -1}[e % 3];
+    }
+    weft_arrays arrays = {WEFT_INIT(weft_arrays),
+                          WEFT_COO,
+                          LENGTH,
+                          LENGTH,
+                          rank ? 0 : ENTRIES,
+                          row,
+                          col,
+                          values,
+                          WEFT_I32,
+                          .col_type = WEFT_I32};
+    weft_matrix_options options = {WEFT_INIT(weft_matrix_options), .values_change = true};
+    h->space = weft_mpi_space(h->context, LENGTH, WEFT_MPI_DECIDE);
+    h->matrix = weft_mpi_matrix(h->space, h->space, &arrays, &options);
+    weft_linop *amg =
+        weft_linop_amg(h->matrix, &(weft_hints){WEFT_INIT(weft_hints), .block_size = 2});
+    weft_status status = weft_linop_setup(amg);
+    if (status == WEFT_OK && (status = weft_matrix_update_from(h->matrix, values)) == WEFT_OK)
+        status = weft_linop_update(amg);
+    weft_linop_release(amg);
+    return status;
+}
+
 /* Each corner of the cube has three neighbours. */
 static weft_status multiply_a_generated_matrix(holdings *h) {
     weft_matrix_options options = {WEFT_INIT(weft_matrix_options), .layout = "sliced"};
@@ -287,6 +319,7 @@ int run_sweeps(void) {
         BOTH_KINDS("a solve", solve),
         BOTH_KINDS("gmres", solve_by_gmres),
         BOTH_KINDS("multigrid", set_multigrid_up),
+        BOTH_KINDS("nodes", update_multigrid_for_nodes),
         BOTH_KINDS("a product", multiply_a_generated_matrix),
         BOTH_KINDS("an assembly", assemble_update_and_transpose),
         BOTH_KINDS("a replay", replay_an_exchange),

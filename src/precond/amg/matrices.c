@@ -42,8 +42,9 @@ void wf_amg_free(const wf_amg *amg, void *slot) {
     memset(slot, 0, sizeof array);
 }
 
+/* Over ranks, the first level's has the patterns of the user's blocks instead. */
 static bool cycle_has_pattern(const wf_amg_matrix *matrix) {
-    return matrix->narrow;
+    return matrix->narrow && !(matrix->part && matrix->narrow->lender);
 }
 
 /* A pattern that is found again is the same as before. */
@@ -137,7 +138,7 @@ static weft_status write_narrow(void *state, weft_stream *stream, const wf_devic
     return wf_amg_write_for_cycle(job->amg, narrow->values, narrow->entries, write_floats, job);
 }
 
-static weft_status narrow_own(wf_amg_narrowing *job) {
+static weft_status narrow_own(wf_amg_narrowing *job, weft_matrix *lender) {
     wf_amg_matrix *matrix = job->matrix;
     if (matrix->narrow)
         return wf_matrix_rewrite_values(matrix->narrow, write_narrow, job);
@@ -151,29 +152,44 @@ static weft_status narrow_own(wf_amg_narrowing *job) {
         wf_amg_free(amg, &narrow.values);
         return status;
     }
-    bool borrows = matrix == &amg->levels->a && !matrix->part;
-    matrix->narrow = wf_matrix_adopt_for_products(&narrow, borrows ? amg->matrix : NULL);
+    matrix->narrow = wf_matrix_adopt_for_products(&narrow, lender);
     if (matrix->narrow)
         return WEFT_OK;
     wf_device_csr_disown_pattern(&matrix->csr); /* which went with the failure */
     return weft_error_status();
 }
 
+/* The user's blocks have not changed their units with the joined copy. */
+static weft_status narrow_blocks(wf_amg_narrowing job, wf_scratch *scratch) {
+    wf_amg_matrix *joined = job.matrix, own = {.narrow = joined->narrow};
+    WF_TRY(wf_amg_outer_scale(job.amg, job.amg->levels, scratch, &job.col_scale));
+    WF_TRY(wf_amg_add_ghosts(job.amg, joined->part, scratch, &job.col_scale,
+                             weft_type_size(job.amg->type)));
+    job.row_scale = job.col_scale;
+    WF_TRY(wf_own_borrow_csr(job.amg->matrix, &own.csr));
+    job.matrix = &own;
+    WF_TRY(narrow_own(&job, job.amg->matrix));
+    joined->narrow = own.narrow;
+    return wf_amg_narrow_ghost_block(job.amg, own.narrow, job.col_scale);
+}
+
 static weft_status narrow_part(wf_amg_narrowing job, wf_scratch *scratch) {
     const wf_amg *amg = job.amg;
     wf_amg_part *part = job.matrix->part;
     bool is_new = !job.matrix->narrow;
+    if (job.matrix == &amg->levels->a)
+        return narrow_blocks(job, scratch);
     WF_TRY(wf_amg_add_ghosts(amg, part, scratch, &job.col_scale, weft_type_size(amg->type)));
     if (job.p) /* with its columns numbered as those of A P */
         job.p = &part->factor;
-    WF_TRY(narrow_own(&job));
+    WF_TRY(narrow_own(&job, NULL));
     job.matrix->narrow->may_upgrade = false; /* packing it would hold all ranks up */
     return part && is_new ? wf_amg_start_operands(amg, part, amg->cycle_type) : WEFT_OK;
 }
 
 weft_status wf_amg_narrow(wf_amg_narrowing *job) {
     if (!job->amg->comm)
-        return narrow_own(job);
+        return narrow_own(job, job->matrix == &job->amg->levels->a ? job->amg->matrix : NULL);
     wf_scratch scratch = {.stream = wf_amg_stream(job->amg)};
     return wf_scratch_finish(&scratch, narrow_part(*job, &scratch));
 }
@@ -182,6 +198,8 @@ void wf_amg_matrix_drop_values(const wf_amg *amg, wf_amg_matrix *matrix) {
     wf_amg_free(amg, &matrix->csr.values);
     if (matrix->part)
         wf_amg_free(amg, &matrix->part->factor.values);
+    if (matrix->narrow && !cycle_has_pattern(matrix)) /* joining the blocks writes it each time */
+        wf_device_csr_free(&matrix->csr);
 }
 
 void wf_amg_matrix_drop_plan(const wf_amg *amg, wf_amg_matrix *matrix) {

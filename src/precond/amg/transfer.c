@@ -87,7 +87,8 @@ static weft_status smooth(const wf_amg *amg, wf_amg_level *level, const wf_amg_m
     transfer t = {amg, level, &a->csr, &p->csr, level->aggregates, level->modes, NULL};
     int64_t cols = level[1].rows.count;
     if (amg->comm) {
-        WF_TRY(p->part ? WEFT_OK : wf_amg_number_aggregates(amg, level, a, p));
+        WF_TRY(p->part && p->part->aggregates ? WEFT_OK
+                                              : wf_amg_number_aggregates(amg, level, a, p));
         t.aggregates = p->part->aggregates;
         cols += p->part->cols.ghost_count;
         WF_TRY(wf_amg_add_ghosts(amg, a->part, scratch, &t.modes,
@@ -174,9 +175,9 @@ static weft_status merges_smoother(const wf_amg *amg, const wf_amg_level *level,
     weft_matrix_info g = {WEFT_INIT(weft_matrix_info)};
     WF_TRY(weft_matrix_describe(level->a.narrow, &g));
     int64_t added = level->ap.csr.entries - level->p.csr.entries;
-    int64_t saved = g.bytes / 2 + ROW_BYTES * g.rows - ENTRY_BYTES * added;
-    WF_TRY(wf_amg_total(amg, &saved));
-    *merges = level != amg->levels || level->ap.narrow || (!level->p.narrow && saved > 0);
+    WF_TRY(wf_amg_total(amg, &added));
+    *merges = level != amg->levels || level->ap.narrow ||
+              (!level->p.narrow && ENTRY_BYTES * added < g.bytes / 2 + ROW_BYTES * g.rows);
     return WEFT_OK;
 }
 

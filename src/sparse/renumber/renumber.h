@@ -31,7 +31,8 @@ weft_status wf_sample_locality(weft_stream *stream, const wf_device_csr *a, int6
 weft_status wf_sample_block(weft_stream *stream, const wf_device_csr *a, int *side);
 
 /* Whether a square matrix's graph seems to be that of a mesh in a plane. False where that cannot be
- * told: for long rows, and for a matrix that is distributed or has dropped its CSR arrays. */
+ * told: for long rows, thin parts, and a matrix that has dropped its CSR arrays. It is collective.
+ */
 weft_status wf_matrix_is_planar(weft_matrix *matrix, bool *is_planar);
 
 /* ---- order.c ---- */

@@ -1,6 +1,7 @@
 /* What samples of a pattern tell. A wrong guess costs speed only. */
 #include <stdlib.h>
 
+#include "sparse/distributed/split.h"
 #include "sparse/matrix.h"
 #include "sparse/ops/operation.h"
 #include "sparse/renumber/renumber.h"
@@ -133,12 +134,24 @@ static weft_status sample_growth(const wf_device_csr *a, bool *is_planar) {
     return status;
 }
 
+/* A thin slab of a solid would pass for a plane. */
+static bool is_thin_part(const weft_matrix *matrix) {
+    enum { ENTRIES_A_GHOST_ENTRY = 20 };
+    const weft_matrix *offdiag = matrix->split ? wf_split_parts(matrix->split)->offdiag : NULL;
+    return offdiag && ENTRIES_A_GHOST_ENTRY * offdiag->forward.entries > matrix->forward.entries;
+}
+
 weft_status wf_matrix_is_planar(weft_matrix *matrix, bool *is_planar) {
     *is_planar = false;
     WF_TRY(wf_matrix_lock(matrix));
     const wf_device_csr *a = &matrix->forward.plain.csr;
-    bool can_tell = a->col && !matrix->split && a->entries < a->rows * LONGEST_ROW * 3 / 4;
+    bool can_tell = a->col && !is_thin_part(matrix) && a->entries < a->rows * LONGEST_ROW * 3 / 4;
     weft_status status = can_tell ? sample_growth(a, is_planar) : WEFT_OK;
     pthread_mutex_unlock(&matrix->lock);
-    return status;
+    if (status != WEFT_OK || !matrix->split)
+        return status;
+    double all = *is_planar || matrix->forward.entries == 0;
+    WF_TRY(weft_space_range(wf_split_parts(matrix->split)->rows, all, &all, NULL));
+    *is_planar = all != 0;
+    return WEFT_OK;
 }

@@ -6,41 +6,79 @@
 
 #include "precond/amg/ranks/ranks.h"
 
+/* ---- The receiver's order ---- */
+
+enum { SPANS = 5 };
+
+/* b's columns fall into spans: the own, and the ghosts cut at the receiver's and at this rank's
+ * place among them. The receiver wants its own first, and the rest rising. */
+typedef struct spans {
+    int32_t cuts[SPANS + 1];
+    int order[SPANS];
+} spans;
+
 typedef struct shipment {
     const wf_amg *amg;
-    wf_scratch scratch;
     const wf_device_csr *b;
     const wf_amg_numbering *cols; /* of b */
     const wf_amg_route *row_route;
     wf_amg_route *entry_route;
-    int64_t named, own_entries; /* of the own rows that the product needs */
+    int64_t *runs; /* of b's ghosts, for each rank */
 
-    int64_t *rows, *row_start; /* those that are sent, and the starts of all */
-    int64_t *places;           /* of the entries that are sent */
-    int32_t *sent_col;         /* theirs in b */
-    int32_t *listed;           /* theirs in the list for their rank; then those that arrive */
-    int32_t *lengths;          /* of the rows that arrive */
-    int64_t *runs;             /* of b's ghosts, for each rank */
-    uint8_t *marks;            /* for each column of b */
-    int32_t *map;              /* from a column to its place in a list, or to the product's */
+    /* The rest is for the plan. */
+    wf_scratch scratch;
+    int64_t named, own_entries; /* of the own rows that the product needs */
+    int64_t *rows, *row_start;  /* those that are sent, and the starts of all */
+    int32_t *lengths;           /* of the rows that arrive */
+    int32_t *listed;            /* the columns of the entries that are sent, and then that arrive */
+    uint8_t *marks;             /* for each column of b */
+    int32_t *map;               /* from a column to its place in a list, or to the product's */
     wf_rank_items lists, arrived;
     int64_t *indices;
 } shipment;
 
 static void free_shipment(shipment *s) {
-    void *arrays[] = {s->rows,    s->row_start, s->places, s->sent_col, s->listed,
-                      s->lengths, s->runs,      s->marks,  s->map,      s->indices};
+    void *arrays[] = {s->runs,   s->rows,  s->row_start, s->lengths,
+                      s->listed, s->marks, s->map,       s->indices};
     for (size_t i = 0; i < WF_COUNT(arrays); i++)
         free(arrays[i]);
     wf_rank_items_free(&s->lists);
     wf_rank_items_free(&s->arrived);
 }
 
-/* ---- Which entries go where ---- */
-
-static int32_t length_of(const shipment *s, int64_t sent) {
-    return (int32_t)(s->row_start[s->rows[sent] + 1] - s->row_start[s->rows[sent]]);
+static spans spans_for(const shipment *s, int rank) {
+    int32_t own = (int32_t)s->cols->layout->count, end = (int32_t)s->b->cols;
+    int32_t here = own + (int32_t)s->runs[s->amg->comm->rank];
+    int32_t from = own + (int32_t)s->runs[rank], to = own + (int32_t)s->runs[rank + 1];
+    return rank < s->amg->comm->rank ? (spans){{0, own, from, to, here, end}, {2, 1, 3, 0, 4}}
+                                     : (spans){{0, own, here, from, to, end}, {3, 1, 0, 2, 4}};
 }
+
+static weft_status pick_for(const shipment *s, int rank, const void *from, size_t size, void *to) {
+    int64_t first = s->row_route->starts[rank], count = s->row_route->starts[rank + 1] - first;
+    spans by = spans_for(s, rank);
+    return wf_amg_run(s->amg, "pick_rows",
+                      WF_ARGS(weft_arg_i64(count), WF_PATTERN_ARGS(s->b), weft_arg_pointer(from),
+                              weft_arg_i32(size == sizeof(int64_t)), weft_arg_pointer(to),
+                              weft_arg_pointer(s->row_route->places + first),
+                              weft_arg_pointer(s->entry_route->places + first),
+                              weft_arg_i32(by.cuts[1]), weft_arg_i32(by.cuts[2]),
+                              weft_arg_i32(by.cuts[3]), weft_arg_i32(by.cuts[4]),
+                              weft_arg_i32(rank < s->amg->comm->rank)));
+}
+
+/* Those of b's columns or values that are sent, on the device. NULL after a failure. */
+static void *pick_entries(const shipment *s, const void *from, size_t size) {
+    const int64_t *starts = s->entry_route->starts;
+    void *picked = NULL;
+    wf_amg_reserve(s->amg, &picked, starts[s->amg->comm->ranks], size);
+    for (int rank = 0; picked && rank < s->amg->comm->ranks; rank++)
+        if (starts[rank + 1] > starts[rank] && pick_for(s, rank, from, size, picked) != WEFT_OK)
+            wf_amg_free(s->amg, &picked);
+    return picked;
+}
+
+/* ---- Sending the pattern ---- */
 
 /* From the starts of each rank's rows, those of their entries. */
 static int64_t *starts_of_entries(const shipment *s, const int64_t *starts,
@@ -54,6 +92,7 @@ static int64_t *starts_of_entries(const shipment *s, const int64_t *starts,
 
 static weft_status send_lengths(shipment *s) {
     const wf_amg_route *rows = s->row_route;
+    wf_amg_route *entries = s->entry_route;
     int64_t count = rows->starts[s->amg->comm->ranks];
     if (!(s->rows = wf_amg_download(s->amg, rows->places, count, sizeof *s->rows)) ||
         !(s->row_start =
@@ -63,82 +102,37 @@ static weft_status send_lengths(shipment *s) {
     int32_t *lengths = wf_malloc((size_t)count, sizeof *lengths);
     if (!lengths)
         return WEFT_NO_MEMORY;
-    for (int64_t k = 0; k < count; k++)
-        lengths[k] = length_of(s, k);
-    s->entry_route->starts = starts_of_entries(s, rows->starts, lengths);
+    for (int64_t k = 0, at = 0; k < count; at += lengths[k++]) {
+        lengths[k] = (int32_t)(s->row_start[s->rows[k] + 1] - s->row_start[s->rows[k]]);
+        s->rows[k] = at; /* which has served */
+    }
+    entries->starts = starts_of_entries(s, rows->starts, lengths);
     if (!(s->lengths = wf_amg_send(s->amg, rows, lengths, sizeof *lengths)))
         return weft_error_status();
-    s->entry_route->arrivals = starts_of_entries(s, rows->arrivals, s->lengths);
-    return s->entry_route->starts && s->entry_route->arrivals ? WEFT_OK : WEFT_NO_MEMORY;
-}
-
-static weft_status pick_columns(shipment *s) {
-    int ranks = s->amg->comm->ranks;
-    int64_t count = s->entry_route->starts[ranks];
-    int64_t *place = s->places = wf_malloc((size_t)count, sizeof *s->places);
-    if (!place)
+    if (!entries->starts || !(entries->arrivals = starts_of_entries(s, rows->arrivals, s->lengths)))
         return WEFT_NO_MEMORY;
-    for (int64_t k = 0; k < s->row_route->starts[ranks]; k++)
-        for (int64_t e = s->row_start[s->rows[k]], end = e + length_of(s, k); e < end; e++)
-            *place++ = e;
-    WF_TRY(wf_amg_upload(s->amg, &s->entry_route->places, s->places, count, sizeof *place));
-    s->sent_col = wf_amg_pick(s->amg, s->entry_route, s->b->col, sizeof *s->sent_col);
-    return s->sent_col ? WEFT_OK : weft_error_status();
+    return wf_amg_upload(s->amg, &entries->places, s->rows, count, sizeof *s->rows);
 }
 
-/* ---- The receiver's order ---- */
-
-enum { SPANS = 5 };
-
-/* b's columns fall into spans: the own, and the ghosts cut at the receiver's and at this rank's
- * place among them. The receiver wants its own first, and the rest rising. */
-typedef struct spans {
-    int64_t cuts[SPANS + 1];
-    int order[SPANS];
-} spans;
-
-static spans spans_for(const shipment *s, int rank) {
-    int64_t own = s->cols->layout->count, end = s->b->cols;
-    int64_t here = own + s->runs[s->amg->comm->rank];
-    int64_t from = own + s->runs[rank], to = own + s->runs[rank + 1];
-    return rank < s->amg->comm->rank ? (spans){{0, own, from, to, here, end}, {2, 1, 3, 0, 4}}
-                                     : (spans){{0, own, here, from, to, end}, {3, 1, 0, 2, 4}};
-}
-
-/* Appends the columns that the rank's entries name to the lists, and leaves their places in the
- * map. */
-static void list_columns(shipment *s, int rank, const spans *by) {
-    const int32_t *col = s->sent_col;
+/* Appends the columns that the rank's entries name to the lists, and gives the entries their places
+ * there instead. */
+static void list_columns(shipment *s, int rank) {
+    int32_t *first = s->listed + s->entry_route->starts[rank], *map = s->map, count = 0;
+    const int32_t *last = s->listed + s->entry_route->starts[rank + 1];
     uint8_t *marks = s->marks;
-    for (int64_t e = s->entry_route->starts[rank], end = s->entry_route->starts[rank + 1]; e < end;
-         e++)
-        marks[col[e]] = 1;
+    for (const int32_t *col = first; col < last; col++)
+        marks[*col] = 1;
     int64_t *list = (int64_t *)s->lists.items + s->lists.starts[rank];
-    int32_t count = 0;
-    for (const int *span = by->order; span < by->order + SPANS; span++)
-        for (uint8_t *at = marks + by->cuts[*span], *end = marks + by->cuts[*span + 1];
+    const spans by = spans_for(s, rank);
+    for (const int *span = by.order; first < last && span < by.order + SPANS; span++)
+        for (uint8_t *at = marks + by.cuts[*span], *end = marks + by.cuts[*span + 1];
              at < end && (*at || (at = memchr(at, 1, (size_t)(end - at)))); *at++ = 0) {
             list[count] = wf_amg_global(s->cols, at - marks);
-            s->map[at - marks] = count++;
+            map[at - marks] = count++;
         }
-    s->lists.starts[rank + 1] += count;
-}
-
-static void order_entries(const shipment *s, int rank, const spans *by) {
-    int64_t at = s->entry_route->starts[rank];
-    for (int64_t k = s->row_route->starts[rank]; k < s->row_route->starts[rank + 1]; k++) {
-        const int32_t *col = s->sent_col + at, length = length_of(s, k);
-        int64_t first = s->row_start[s->rows[k]];
-        int32_t starts[SPANS + 1] = {0};
-        for (int32_t span = 0, e = 0; span < SPANS; starts[++span] = e)
-            while (e < length && col[e] < by->cuts[span + 1])
-                e++;
-        for (const int *span = by->order; span < by->order + SPANS; span++)
-            for (int32_t e = starts[*span], end = starts[*span + 1]; e < end; e++, at++) {
-                s->places[at] = first + e;
-                s->listed[at] = s->map[col[e]];
-            }
-    }
+    for (int32_t *col = first; col < last; col++)
+        *col = map[*col];
+    s->lists.starts[rank + 1] = s->lists.starts[rank] + count;
 }
 
 /* Each list is no longer than its entries, or than b is wide. */
@@ -149,30 +143,21 @@ static weft_status make_room(shipment *s) {
     for (int rank = 0; rank < comm->ranks; rank++)
         most += wf_min(starts[rank + 1] - starts[rank], s->b->cols);
     s->lists = (wf_rank_items){wf_malloc((size_t)most, sizeof(int64_t)), wf_ranks_new_starts(comm)};
-    s->listed = wf_malloc((size_t)starts[comm->ranks], sizeof *s->listed);
     s->marks = wf_calloc((size_t)s->b->cols, sizeof *s->marks);
     s->map = wf_malloc((size_t)s->b->cols, sizeof *s->map);
-    s->runs = wf_ranks_runs(comm, s->cols->layout->starts, s->cols->ghosts, s->cols->ghost_count);
-    return s->lists.items && s->lists.starts && s->listed && s->marks && s->map && s->runs
-               ? WEFT_OK
-               : WEFT_NO_MEMORY;
+    return s->lists.items && s->lists.starts && s->marks && s->map ? WEFT_OK : WEFT_NO_MEMORY;
 }
 
 static weft_status send_columns(shipment *s) {
     const weft_communicator *comm = s->amg->comm;
-    const wf_amg_route *route = s->entry_route;
+    size_t size = sizeof *s->listed;
     WF_TRY(make_room(s));
-    for (int rank = 0; rank < comm->ranks; rank++) {
-        s->lists.starts[rank + 1] = s->lists.starts[rank];
-        if (route->starts[rank + 1] == route->starts[rank])
-            continue;
-        spans by = spans_for(s, rank);
-        list_columns(s, rank, &by);
-        order_entries(s, rank, &by);
-    }
-    WF_TRY(wf_amg_upload_to(s->amg, route->places, s->places,
-                            (size_t)route->starts[comm->ranks] * sizeof *s->places));
-    if (!(s->listed = wf_amg_send(s->amg, route, s->listed, sizeof *s->listed)))
+    if (!(s->listed =
+              wf_amg_take_out(s->amg, s->entry_route, pick_entries(s, s->b->col, size), size)))
+        return weft_error_status();
+    for (int rank = 0; rank < comm->ranks; rank++)
+        list_columns(s, rank);
+    if (!(s->listed = wf_amg_send(s->amg, s->entry_route, s->listed, size)))
         return weft_error_status();
     wf_rank_items lists = s->lists;
     s->lists = (wf_rank_items){0};
@@ -247,12 +232,11 @@ static weft_status write_columns(shipment *s, const wf_device_csr *factor) {
                             (size_t)arrivals[ranks] * sizeof *s->listed);
 }
 
-static weft_status plan(shipment *s, wf_amg_part *a, wf_amg_part *product) {
-    if (!(s->row_route = wf_amg_ghost_route(s->amg, a)))
-        return weft_error_status();
+static weft_status plan(shipment *s, const wf_amg_part *a, wf_amg_part *product) {
     WF_TRY(send_lengths(s));
-    WF_TRY(pick_columns(s));
     WF_TRY(send_columns(s));
+    if (!s->arrived.starts)
+        return WEFT_NO_MEMORY;
     WF_TRY(number_columns(s, &product->cols));
     wf_device_csr *factor = &product->factor;
     *factor = (wf_device_csr){
@@ -263,24 +247,27 @@ static weft_status plan(shipment *s, wf_amg_part *a, wf_amg_part *product) {
     return write_columns(s, factor);
 }
 
+static weft_status fetch(shipment *s, wf_amg_part *a, wf_amg_part *product) {
+    const wf_amg *amg = s->amg;
+    wf_device_csr *factor = &product->factor;
+    s->entry_route = &product->entry_route;
+    if (!(s->row_route = wf_amg_ghost_route(amg, a)) ||
+        !(s->runs = wf_ranks_runs(amg->comm, s->cols->layout->starts, s->cols->ghosts,
+                                  s->cols->ghost_count)))
+        return weft_error_status();
+    WF_TRY(factor->col ? wf_device_csr_allocate(factor) : plan(s, a, product));
+    size_t size = weft_type_size(amg->type);
+    size_t own = (size_t)(factor->entries - s->entry_route->arrivals[amg->comm->ranks]) * size;
+    WF_TRY(wf_copy(s->scratch.stream, factor->values, s->b->values, own));
+    return wf_amg_pass(amg, s->entry_route, pick_entries(s, s->b->values, size), size,
+                       (char *)factor->values + own);
+}
+
 weft_status wf_amg_fetch_factor(const wf_amg *amg, wf_amg_part *a, int64_t named,
                                 const wf_device_csr *b, const wf_amg_numbering *b_cols,
                                 wf_amg_matrix *product) {
-    wf_amg_part *part = wf_amg_part_of(product);
-    if (!part)
-        return WEFT_NO_MEMORY;
-    wf_amg_route *route = &part->entry_route;
-    wf_device_csr *factor = &part->factor;
-    if (!factor->col) {
-        shipment s = {amg,    {.stream = wf_amg_stream(amg)}, b,
-                      b_cols, .entry_route = route,           .named = named};
-        weft_status status = plan(&s, a, part);
-        free_shipment(&s);
-        WF_TRY(wf_scratch_finish(&s.scratch, status));
-    }
-    size_t size = weft_type_size(amg->type);
-    size_t own_bytes = (size_t)(factor->entries - route->arrivals[amg->comm->ranks]) * size;
-    WF_TRY(wf_device_csr_allocate(factor));
-    WF_TRY(wf_copy(wf_amg_stream(amg), factor->values, b->values, own_bytes));
-    return wf_amg_carry(amg, route, b->values, size, (char *)factor->values + own_bytes);
+    shipment s = {amg, b, b_cols, .scratch = {.stream = wf_amg_stream(amg)}, .named = named};
+    weft_status status = wf_amg_part_of(product) ? fetch(&s, a, product->part) : WEFT_NO_MEMORY;
+    free_shipment(&s);
+    return wf_scratch_finish(&s.scratch, status);
 }

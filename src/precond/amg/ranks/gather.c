@@ -75,6 +75,8 @@ static weft_status number_columns(numbering *n, wf_amg_numbering *cols) {
     int64_t width = n->amg->mode_count;
     n->next_nodes = (wf_amg_layout){.first = next->first / width, .count = next->count / width};
     WF_TRY(wf_amg_number(&n->next_nodes, n->global, n->known + n->ghosts, &n->nodes));
+    if (cols->ghosts)
+        return WEFT_OK;
     *cols = (wf_amg_numbering){next, .ghost_count = n->nodes.ghost_count * width};
     if (!(cols->ghosts = wf_malloc((size_t)cols->ghost_count, sizeof *cols->ghosts)))
         return WEFT_NO_MEMORY;

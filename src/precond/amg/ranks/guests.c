@@ -94,9 +94,12 @@ weft_status wf_amg_return_guests(const wf_amg *amg, const wf_amg_level *level, w
     size_t size = row_bytes(amg);
     void *returned = wf_scratch_take(scratch, count, size);
     WF_TRY(scratch->status);
-    void *guests = wf_amg_download(amg, (const char *)members->modes + (size_t)rows * size,
-                                   members->count - rows, size);
-    WF_TRY(wf_amg_send_to(amg, &back, guests, size, returned));
+    void *guests = NULL;
+    WF_TRY(wf_amg_reserve(amg, &guests, members->count - rows, size));
+    if (wf_copy(scratch->stream, guests, (const char *)members->modes + (size_t)rows * size,
+                (size_t)(members->count - rows) * size) != WEFT_OK)
+        wf_amg_free(amg, &guests);
+    WF_TRY(wf_amg_pass(amg, &back, guests, size, returned));
     WF_TRY(wf_copy(scratch->stream, level->modes, members->modes, (size_t)rows * size));
     return wf_amg_run(amg, "put_items",
                       WF_ARGS(weft_arg_i64(count), weft_arg_pointer(route->places),

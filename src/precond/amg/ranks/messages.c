@@ -94,39 +94,52 @@ void wf_amg_route_free(const wf_amg *amg, wf_amg_route *route) {
     *route = (wf_amg_route){0};
 }
 
-void *wf_amg_pick(const wf_amg *amg, const wf_amg_route *route, const void *from, size_t size) {
+/* On the device; NULL after a failure. */
+static void *pick(const wf_amg *amg, const wf_amg_route *route, const void *from, size_t size) {
     int64_t count = route->starts[amg->comm->ranks];
-    void *picked = NULL, *host = NULL;
-    if (wf_amg_reserve(amg, &picked, count, size) == WEFT_OK &&
+    void *picked = NULL;
+    if (wf_amg_reserve(amg, &picked, count, size) != WEFT_OK ||
         wf_amg_run(amg, "pick_items",
                    WF_ARGS(weft_arg_i64(count), weft_arg_pointer(route->places),
                            weft_arg_pointer(from), weft_arg_pointer(picked),
-                           weft_arg_i32((int32_t)size))) == WEFT_OK)
-        host = wf_amg_download(amg, picked, count, size);
+                           weft_arg_i32((int32_t)size))) != WEFT_OK)
+        wf_amg_free(amg, &picked);
+    return picked;
+}
+
+void *wf_amg_take_out(const wf_amg *amg, const wf_amg_route *route, void *picked, size_t size) {
+    void *host =
+        picked ? wf_amg_download(amg, picked, route->starts[amg->comm->ranks], size) : NULL;
     wf_amg_free(amg, &picked);
     return host;
 }
 
-static weft_status swap(const wf_amg *amg, const wf_amg_route *route, void *items, size_t size,
-                        void *in) {
-    if (!items)
-        return wf_fail_null("the message");
-    return amg->comm->swap(amg->comm->state, items, route->starts, size, in, route->arrivals);
+void *wf_amg_pick(const wf_amg *amg, const wf_amg_route *route, const void *from, size_t size) {
+    return wf_amg_take_out(amg, route, pick(amg, route, from, size), size);
 }
 
 void *wf_amg_send(const wf_amg *amg, const wf_amg_route *route, void *items, size_t size) {
-    void *in = wf_malloc((size_t)route->arrivals[amg->comm->ranks], size);
-    if (in && swap(amg, route, items, size, in) == WEFT_OK)
+    const weft_communicator *comm = amg->comm;
+    void *in = items ? wf_malloc((size_t)route->arrivals[comm->ranks], size) : NULL;
+    if (in &&
+        comm->swap(comm->state, items, true, route->starts, size, in, route->arrivals) == WEFT_OK)
         return in;
     free(in ? in : items);
     return NULL;
 }
 
-weft_status wf_amg_send_to(const wf_amg *amg, const wf_amg_route *route, void *items, size_t size,
-                           void *to) {
-    void *in = wf_amg_send(amg, route, items, size);
+weft_status wf_amg_pass(const wf_amg *amg, const wf_amg_route *route, void *picked, size_t size,
+                        void *to) {
+    const weft_communicator *comm = amg->comm;
+    if (picked && weft_context_device(amg->context)->capabilities & WEFT_CAN_HOST_ACCESS) {
+        WF_TRY(wf_wait(wf_amg_stream(amg)));
+        WF_TRY(comm->swap(comm->state, picked, false, route->starts, size, to, route->arrivals));
+        wf_amg_free(amg, &picked);
+        return WEFT_OK;
+    }
+    void *in = wf_amg_send(amg, route, wf_amg_take_out(amg, route, picked, size), size);
     weft_status status =
-        in ? wf_amg_upload_to(amg, to, in, (size_t)route->arrivals[amg->comm->ranks] * size)
+        in ? wf_amg_upload_to(amg, to, in, (size_t)route->arrivals[comm->ranks] * size)
            : weft_error_status();
     free(in);
     return status;
@@ -134,7 +147,7 @@ weft_status wf_amg_send_to(const wf_amg *amg, const wf_amg_route *route, void *i
 
 weft_status wf_amg_carry(const wf_amg *amg, const wf_amg_route *route, const void *from,
                          size_t size, void *to) {
-    return wf_amg_send_to(amg, route, wf_amg_pick(amg, route, from, size), size, to);
+    return wf_amg_pass(amg, route, pick(amg, route, from, size), size, to);
 }
 
 weft_status wf_amg_fetch_run(const wf_amg *amg, const wf_amg_layout *layout, int64_t first,

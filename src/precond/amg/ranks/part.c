@@ -76,6 +76,7 @@ wf_amg_part *wf_amg_part_of(wf_amg_matrix *matrix) {
 
 void wf_amg_part_drop_plan(const wf_amg *amg, wf_amg_part *part) {
     wf_device_csr_free(&part->factor);
+    wf_amg_free(amg, &part->aggregates);
     wf_amg_route_free(amg, &part->entry_route);
     wf_amg_route_free(amg, &part->ghost_route);
 }
@@ -84,7 +85,6 @@ void wf_amg_part_free(const wf_amg *amg, wf_amg_part *part) {
     if (!part)
         return;
     wf_amg_part_drop_plan(amg, part);
-    wf_amg_free(amg, &part->aggregates);
     wf_amg_operands_free(part->operands);
     wf_amg_layout_free(&part->own_layout);
     free(part->cols.ghosts);

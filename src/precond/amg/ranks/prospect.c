@@ -5,8 +5,8 @@
 #include "sparse/distributed/split.h"
 #include "sparse/matrix.h"
 
-/* The set-up's peak for each entry of a symmetric matrix. Aggregates are smaller beside other
- * ranks, so an entry in a ghost's column takes more. */
+/* The set-up's peak for each entry of a symmetric matrix. One in a ghost's column
+ * takes more: it brings a row of P, and terms of other ranks' coarse rows. */
 static const double OWN_BYTES = 160, GHOST_BYTES = 800;
 
 /* With a larger share of its entries in those columns, a rank's rows are hardly tied together. */

@@ -43,16 +43,18 @@ weft_status wf_amg_route_to(const wf_amg *amg, const wf_amg_layout *layout, cons
                             int64_t count, wf_amg_route *route);
 void wf_amg_route_free(const wf_amg *amg, wf_amg_route *route);
 
-/* Not collective. The route's elements of `from`, on the host. Free them. */
+/* Not collective. The route's elements on the host, to be freed: those of `from`, or those that
+ * have been `picked` into a device array, which it frees. Here and below, NULL passes a failure on.
+ */
 void *wf_amg_pick(const wf_amg *amg, const wf_amg_route *route, const void *from, size_t size);
+void *wf_amg_take_out(const wf_amg *amg, const wf_amg_route *route, void *picked, size_t size);
 
-/* Sends such items and frees them, where NULL is a failure. The first gives those that arrive, to
- * be freed, and the second leaves them on the device. */
+/* Sends such items, and frees them. Gives those that arrive, to be freed. */
 void *wf_amg_send(const wf_amg *amg, const wf_amg_route *route, void *items, size_t size);
-weft_status wf_amg_send_to(const wf_amg *amg, const wf_amg_route *route, void *items, size_t size,
-                           void *to);
 
-/* Both, from the device to the device. */
+/* The same two ways, from the device to the device. */
+weft_status wf_amg_pass(const wf_amg *amg, const wf_amg_route *route, void *picked, size_t size,
+                        void *to);
 weft_status wf_amg_carry(const wf_amg *amg, const wf_amg_route *route, const void *from,
                          size_t size, void *to);
 
@@ -90,13 +92,13 @@ typedef struct wf_amg_part {
     wf_amg_route ghost_route; /* made at its first use */
 
     /* The plan of a product: its right factor with the rows that other ranks send, and the way
-     * that their values take. */
+     * that their entries take. The places of that route are where each row starts among them. */
     wf_device_csr factor;
     wf_amg_route entry_route;
 
     int32_t *aggregates; /* of a prolongator: for each column of A, numbered as its own columns */
 
-    struct wf_amg_operand *operands; /* of the cycle's copy; NULL where no rank has a ghost */
+    struct wf_amg_operand *operands; /* of the cycle's copy; NULL where that needs none */
 } wf_amg_part;
 
 /* Not collective. Gives the matrix a part, if it has none. NULL after a failure. */
@@ -134,6 +136,11 @@ weft_status wf_amg_add(const wf_amg *amg, const wf_amg_matrix *a, const wf_amg_m
 
 /* Not collective. Makes or rewrites the first level's A, from the user's matrix's two blocks. */
 weft_status wf_amg_join_blocks(const wf_amg *amg, const wf_device_csr *diag, wf_amg_level *level);
+
+/* ---- first.c ---- */
+
+/* Gives the first level's G its off-diagonal block, or rewrites that. `scale` has the ghosts'. */
+weft_status wf_amg_narrow_ghost_block(const wf_amg *amg, weft_matrix *g, const void *scale);
 
 /* ---- operand.c; hierarchy.h has wf_amg_with_ghosts ---- */
 
