@@ -19,7 +19,7 @@ enum { MOST_STRETCHES = 16, LEAST_STRETCH = 16384 };
  * have more links to choose from, but a sweep packs its roots so tightly that it needs them. A
  * node's block has strong entries that its trace does not show. */
 static const double FINE_THRESHOLD = 0.35, COARSE_THRESHOLD = 0.5, SWEPT_THRESHOLD = 0.3;
-static const double FINE_NODE_THRESHOLD = 0.1, COARSE_NODE_THRESHOLD = 0.2;
+static const double FINE_NODE_THRESHOLD = 0.1, COARSE_NODE_THRESHOLD = 0.35;
 
 typedef struct graph {
     const wf_amg *amg;

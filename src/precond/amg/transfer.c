@@ -6,7 +6,8 @@
 static const double DAMPING = 0.75, UNSYMMETRIC_DAMPING = 0.65, DAMPING_OF_SMOOTHER = 0.9;
 
 /* Terms of the Galerkin product for each entry of A. Meshes have 10 to 30. A graph with no locality
- * has hundreds, and smoothing would make its next level dense. */
+ * has hundreds, and smoothing would make its next level dense. A coarse level of a mesh may have
+ * more too, but few beside those of the first level. */
 enum { MOST_TERMS = 64 };
 
 /* They are counted in a sample of the rows. */
@@ -60,7 +61,7 @@ static weft_status would_fill_in(const transfer *t, wf_scratch *scratch, bool *f
                               weft_arg_i32((int32_t)spacing))));
     WF_TRY(wf_lengths_to_starts(scratch->stream, terms, samples, &total));
     WF_TRY(wf_amg_total(t->amg, &total));
-    *fills = total / (width * width) > MOST_TERMS * entries;
+    *fills = total / (width * width) > MOST_TERMS * wf_max(entries, t->amg->levels->entries / 2);
     return WEFT_OK;
 }
 
