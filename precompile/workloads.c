@@ -291,7 +291,18 @@ static const ring hierarchies[] = {
     {.diagonal = 2},
 };
 
+static weft_status revisit_a_level(const problem *p) {
+    weft_linop *amg = weft_linop_amg(p->a, NULL);
+    weft_linop_apply(amg, p->b, p->x);
+    weft_status status = amg ? wf_amg_rehearse_revisit(amg) : weft_error_status();
+    if (status == WEFT_OK)
+        status = weft_linop_apply(amg, p->b, p->x);
+    weft_linop_release(amg);
+    return status;
+}
+
 static weft_status use_multigrid(const problem *p) {
+    WF_TRY(revisit_a_level(p));
     for (int method = WEFT_METHOD_CG; method <= WEFT_METHOD_MINRES; method++)
         WF_TRY(solve_with(p, (weft_solver_options){WEFT_INIT(weft_solver_options), .method = method,
                                                    .precond = WEFT_PRECOND_AMG,

@@ -98,6 +98,10 @@ weft_linop *wf_amg_for_many_steps(weft_matrix *matrix, const weft_hints *hints);
  * It also spends more on the set-up to save steps, since each has many columns. */
 void wf_amg_serve_eigensolver(weft_linop *op, wf_signs *signs);
 
+/* For gathering the kernels that come with the library: has a small hierarchy, once it is built,
+ * visit a level twice, as only large ones do. */
+weft_status wf_amg_rehearse_revisit(weft_linop *op);
+
 /* ---- The direct method ---- */
 
 typedef struct wf_direct wf_direct;

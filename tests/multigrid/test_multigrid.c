@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <weft/block.h>
 
 #include "base/util.h"
 #include "multigrid/models.h"
@@ -74,6 +75,31 @@ static void steps_hardly_grow_with_the_size(void **state) {
     outcome small = check(grid_model(PLANE), 28);
     outcome large = check(grid_model((diffusion){.sides = {220, 190}}), small.steps * 3 / 2);
     assert_true(large.levels > small.levels);
+}
+
+static void a_cheap_level_is_visited_twice(void **state) {
+    (void)state;
+    int side = weft_context_device(test_context)->device_class == WEFT_SIMD ? 250 : 1200;
+    model m = grid_model((diffusion){.sides = {side, side}});
+    double *known = NULL, gap = 0;
+    test_system system = model_system(&m, WEFT_F64, &known);
+    assert_non_null(strstr(solve(&system, NULL, 24).words, "visited twice"));
+    assert_near(distance_from(system.x, known), 0, MOST_ERROR);
+
+    weft_linop *amg = weft_linop_amg(system.matrix, NULL);
+    weft_vec *both = weft_block_zeros(test_context, WEFT_F64, m.rows, 2);
+    weft_vec *images = weft_vec_copy(both);
+    assert_ok(weft_assign_columns(both, 1, system.b));
+    assert_ok(weft_linop_apply(amg, both, images));
+    assert_ok(weft_linop_apply(amg, system.b, system.x));
+    weft_vec *difference = weft_sub(weft_columns(images, 1, 1), system.x);
+    assert_ok(weft_get(weft_div(weft_norm(difference), weft_norm(system.x)), 0, &gap));
+    assert_near(gap, 0, 1e-4);
+    weft_vec_release(images);
+    weft_vec_release(both);
+    weft_linop_release(amg);
+    test_free(known);
+    system_release(&system);
 }
 
 static void convection_takes_few_steps(void **state) {
@@ -539,6 +565,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(each_kind_on_a_small_system),
         cmocka_unit_test(diffusion_takes_few_steps),
         cmocka_unit_test(steps_hardly_grow_with_the_size),
+        cmocka_unit_test(a_cheap_level_is_visited_twice),
         cmocka_unit_test(convection_takes_few_steps),
         cmocka_unit_test(unknowns_may_have_units_of_their_own),
         cmocka_unit_test(units_follow_new_values),

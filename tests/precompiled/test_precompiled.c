@@ -191,8 +191,12 @@ static void multigrid_needs_no_compiler(void **state) {
     assert_ok(weft_set(system.b, 1, -1));
     assert_ok(solve_once(&system, OPTIONS(.precond = WEFT_PRECOND_AMG)));
     system_release(&system);
-    if (!test_device_is("simt")) /* which takes long for the steps before the change */
+    if (!test_device_is(
+            "simt")) { /* which takes long for a change, and for a level visited twice */
         solve_and_update(grid_model((diffusion){.sides = {3000}, .jump = 9}), WEFT_F64, NULL);
+        solve_and_update(grid_model((diffusion){.sides = {250, 250}}), WEFT_F64,
+                         OPTIONS(.precond = WEFT_PRECOND_AMG));
+    }
     assert_none_was_missing();
 }
 

@@ -132,6 +132,11 @@ void wf_amg_serve_eigensolver(weft_linop *op, wf_signs *signs) {
     amg->has_dear_steps = true;
 }
 
+weft_status wf_amg_rehearse_revisit(weft_linop *op) {
+    wf_amg *amg = wf_linop_state(op, apply);
+    return amg->level_count > 2 ? wf_amg_revisit(amg, 1) : WEFT_OK;
+}
+
 weft_linop *wf_make_amg(weft_matrix *matrix) {
     return weft_linop_amg(matrix, NULL);
 }

@@ -6,10 +6,13 @@
  *     x        = b + G (b + P e)      or b + r + (G P) e, where G P is stored
  *
  * Each line is one kernel, or the last one two. Flushes keep those the same for any number of
- * levels, so that all of them come with the library. */
+ * levels, so that all of them come with the library.
+ *
+ * Each level loses a little of the smoothest error. So one that costs next to nothing is visited
+ * twice, as in a W-cycle. */
 #include <weft/block.h>
 
-#include "precond/amg/hierarchy.h"
+#include "precond/amg/ranks/ranks.h"
 
 weft_status wf_amg_make_vectors(const wf_amg *amg, wf_amg_level *level, weft_type type) {
     if (!level->b)
@@ -17,6 +20,30 @@ weft_status wf_amg_make_vectors(const wf_amg *amg, wf_amg_level *level, weft_typ
     if (!level->spare)
         level->spare = weft_vec_zeros(amg->context, amg->cycle_type, level->rows.count);
     return level->b && level->spare ? WEFT_OK : weft_error_status();
+}
+
+weft_status wf_amg_revisit(wf_amg *amg, int level) {
+    amg->revisited = level;
+    weft_vec_release(amg->residual);
+    amg->residual = weft_vec_zeros(amg->context, amg->cycle_type, amg->levels[level].rows.count);
+    return amg->residual ? WEFT_OK : weft_error_status();
+}
+
+/* Two visits are definite if one is and converges, which only a symmetric definite A promises. */
+weft_status wf_amg_choose_revisit(wf_amg *amg) {
+    /* In bytes: a step's work for each entry of the first level and of another, and a level's
+     * launches and messages. */
+    enum { FINE_ENTRY = 40, COARSE_ENTRY = 20, CPU_LEVEL = 100000, GPU_LEVEL = 8000000 };
+    enum { MESSAGES = 4, LEAST_RATIO = 10, FIRST_CANDIDATE = 2 };
+    int64_t a_level = wf_stream_is_simt(wf_amg_stream(amg)) ? GPU_LEVEL : CPU_LEVEL, below = 0;
+    WF_TRY(wf_amg_total(amg, &a_level));
+    int chosen = 0, last = amg->level_count - 1;
+    for (int i = last; i >= FIRST_CANDIDATE; i--) {
+        below += COARSE_ENTRY * amg->levels[i].entries + a_level * (amg->comm ? MESSAGES : 1);
+        chosen = i < last && LEAST_RATIO * below <= FINE_ENTRY * amg->levels->entries ? i : chosen;
+    }
+    bool may = amg->survey.is_symmetric && !amg->signs;
+    return chosen && may ? wf_amg_revisit(amg, chosen) : WEFT_OK;
 }
 
 static void assign(const wf_amg *amg, weft_vec *to, weft_vec *value) {
@@ -59,15 +86,38 @@ static weft_vec *ascend(const wf_amg *amg, const wf_amg_work *work, int i) {
     return weft_add(b, times(amg, &level->a, spare));
 }
 
+static void correct(const wf_amg *amg, const wf_amg_work *work, int i);
+
+static void visit(const wf_amg *amg, const wf_amg_work *work, int i) {
+    correct(amg, work, i);
+    assign(amg, solution_of(amg, work, i), ascend(amg, work, i));
+}
+
+/* The second visit is for the residual that the first leaves. */
+static void visit_twice(const wf_amg *amg, const wf_amg_work *work, int i) {
+    weft_vec *x = work->b[i];
+    wf_amg_work again = *work;
+    again.b[i] = work->residual;
+    assign(amg, again.b[i], x);
+    visit(amg, work, i);
+    assign(amg, again.b[i], weft_add(weft_sub(again.b[i], x), times(amg, &amg->levels[i].a, x)));
+    visit(amg, &again, i);
+    assign(amg, x, weft_add(x, again.b[i]));
+}
+
+/* Solves the next level, if any, for this one's residual. */
+static void correct(const wf_amg *amg, const wf_amg_work *work, int i) {
+    if (i + 1 == amg->level_count)
+        return;
+    descend(amg, work, i);
+    (i + 1 == amg->revisited ? visit_twice : visit)(amg, work, i + 1);
+}
+
 static void cycle(const wf_amg *amg, const wf_amg_work *work, weft_vec *in, weft_vec *out) {
-    int last = amg->level_count - 1;
     weft_assign(work->unit, weft_max(weft_abs(weft_mul(in, amg->scale))));
     weft_vec *unit = weft_select(work->unit, work->unit, 1);
     assign(amg, work->b[0], weft_div(weft_mul(in, amg->scale), unit));
-    for (int i = 0; i < last; i++)
-        descend(amg, work, i);
-    for (int i = last; i > 0; i--)
-        assign(amg, solution_of(amg, work, i), ascend(amg, work, i));
+    correct(amg, work, 0);
     weft_vec *x = weft_cast(ascend(amg, work, 0), amg->type);
     assign(amg, out, weft_mul(weft_mul(x, work->unit), weft_abs(amg->scale)));
 }

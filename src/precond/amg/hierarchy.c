@@ -153,6 +153,7 @@ static weft_status build(wf_amg *amg) {
         if (!amg->has_plans)
             drop_plans(amg, level);
     }
+    WF_TRY(is_new ? wf_amg_choose_revisit(amg) : WEFT_OK);
     return wf_wait(wf_amg_stream(amg));
 }
 
@@ -181,5 +182,7 @@ void wf_amg_drop_levels(wf_amg *amg) {
         weft_vec_release(level->spare);
         *level = (wf_amg_level){0};
     }
-    amg->level_count = amg->null_pivots = 0;
+    weft_vec_release(amg->residual);
+    amg->residual = NULL;
+    amg->level_count = amg->revisited = amg->null_pivots = 0;
 }

@@ -108,7 +108,7 @@ typedef enum wf_amg_modes {
 /* What a cycle writes: the levels' own vectors and scalars, or blocks and rows in their place. */
 typedef struct wf_amg_work {
     weft_vec *b[WF_AMG_MOST_LEVELS], *spare[WF_AMG_MOST_LEVELS];
-    weft_vec *unit, *null_shares[WF_AMG_MOST_MODES];
+    weft_vec *residual, *unit, *null_shares[WF_AMG_MOST_MODES];
 } wf_amg_work;
 
 typedef struct wf_amg {
@@ -129,7 +129,9 @@ typedef struct wf_amg {
     int null_pivots; /* of the dense level */
 
     wf_amg_level levels[WF_AMG_MOST_LEVELS];
-    int level_count; /* 0 until it is built */
+    int level_count;    /* 0 until it is built */
+    int revisited;      /* 0, or the level that a cycle visits twice */
+    weft_vec *residual; /* of its first visit */
     bool has_plans;
     weft_vec *scale; /* the first level's */
     weft_vec *unit;  /* by which the cycle's input is divided, to fit float */
@@ -275,6 +277,11 @@ void wf_amg_drop_block_work(wf_amg *amg);
 /* ---- cycle.c ---- */
 
 weft_status wf_amg_make_vectors(const wf_amg *amg, wf_amg_level *level, weft_type type);
+
+/* Once the levels are built: has the cycle visit this one twice, or one for which that pays. */
+weft_status wf_amg_revisit(wf_amg *amg, int level);
+weft_status wf_amg_choose_revisit(wf_amg *amg);
+
 weft_status wf_amg_apply(wf_amg *amg, weft_vec *in, weft_vec *out);
 
 /* ---- ranks/operand.c ---- */

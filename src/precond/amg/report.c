@@ -47,6 +47,8 @@ static void explain_level(const wf_amg *amg, int index, wf_text *text) {
         wf_text_printf(text, "Jacobi, weight %.2f", level->weight);
     else
         wf_text_append(text, "l1-Jacobi");
+    if (index > 0 && index == amg->revisited)
+        wf_text_append(text, "; visited twice");
     bool is_plain = index + 1 < amg->level_count && !level->is_smoothed;
     wf_text_append(text, is_plain ? "; plain aggregates, as smoothed ones would fill in\n" : "\n");
 }

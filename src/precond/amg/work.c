@@ -15,13 +15,14 @@ void wf_amg_drop_block_work(wf_amg *amg) {
     }
     for (int i = 0; i < WF_AMG_MOST_MODES; i++)
         weft_vec_release(work->null_shares[i]);
+    weft_vec_release(work->residual);
     weft_vec_release(work->unit);
     free(work);
     amg->block_work = NULL;
 }
 
 static wf_amg_work work_for_vector(const wf_amg *amg) {
-    wf_amg_work work = {.unit = amg->unit};
+    wf_amg_work work = {.residual = amg->residual, .unit = amg->unit};
     for (int i = 0; i < amg->level_count; i++) {
         work.b[i] = amg->levels[i].b;
         work.spare[i] = amg->levels[i].spare;
@@ -48,6 +49,7 @@ static weft_status widen(const wf_amg_work *one, int columns, wf_amg_work *work)
     }
     for (int i = 0; i < WF_AMG_MOST_MODES; i++)
         WF_TRY(widen_scalar(one->null_shares[i], columns, &work->null_shares[i]));
+    WF_TRY(widen_vector(one->residual, columns, &work->residual));
     return widen_scalar(one->unit, columns, &work->unit);
 }
 
