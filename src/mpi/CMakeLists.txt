@@ -9,8 +9,8 @@ endif()
 pkg_check_modules(WEFT_MPI_HWLOC REQUIRED hwloc)
 
 add_library(weft_mpi blocks.c collective.c context.c entries.c group.c load.c matrix.c memory.c node.c
-            route.c space.c ../base/distinct.c ../base/failure.c ../base/fpenv.c ../base/hash.c
-            ../base/list.c ../base/sized.c)
+            route.c space.c ../base/cuda_scope.c ../base/distinct.c ../base/failure.c ../base/fpenv.c
+            ../base/hash.c ../base/list.c ../base/sized.c)
 add_library(weft::mpi ALIAS weft_mpi)
 weft_version_library(weft_mpi)
 set_target_properties(weft_mpi PROPERTIES

@@ -1,6 +1,5 @@
 #include "mpi/memory.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 #ifdef OPEN_MPI
@@ -8,11 +7,6 @@
 #endif
 
 #include "base/setting.h"
-#include "base/status.h"
-
-static bool is_cuda(const weft_device_info *device) {
-    return strncmp(device->name, "cuda:", strlen("cuda:")) == 0;
-}
 
 typedef enum cuda_support { ABSENT, POSSIBLE, CERTAIN } cuda_support;
 
@@ -41,51 +35,12 @@ static cuda_support ask_mpi(void) {
 bool wf_mpi_takes_memory(const weft_device_info *device) {
     if (wf_setting_is_on("WEFT_MPI_STAGE", false))
         return false;
-    if (!is_cuda(device))
+    if (!wf_is_cuda(device))
         return device->capabilities & WEFT_CAN_HOST_ACCESS;
     cuda_support support = ask_mpi();
     return support != ABSENT && wf_setting_is_on("WEFT_MPI_CUDA_AWARE", support == CERTAIN);
 }
 
 bool wf_kernels_reach_pinned(const weft_device_info *device) {
-    return is_cuda(device) || device->capabilities & WEFT_CAN_HOST_ACCESS;
-}
-
-/* ---- The CUDA context ---- */
-
-#define RESOLVE(field, name) (*(void **)&found.field = dlsym(driver, name))
-
-/* The cuda target has the driver open for good. */
-weft_status wf_cuda_scope_open(wf_cuda_scope *scope, weft_context *context) {
-    if (!is_cuda(weft_context_device(context)))
-        return WEFT_OK;
-    wf_cuda_scope found = {.context = weft_cuda_context(context)};
-    struct CUctx_st *current = NULL;
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    if (!found.context || !driver || !RESOLVE(push, "cuCtxPushCurrent_v2") ||
-        !RESOLVE(pop, "cuCtxPopCurrent_v2") || !RESOLVE(get_current, "cuCtxGetCurrent") ||
-        !RESOLVE(set_current, "cuCtxSetCurrent") || found.get_current(&current) != 0 ||
-        (!current && found.set_current(found.context) != 0))
-        return weft_fail(WEFT_DEVICE_ERROR, "cannot make the CUDA context current for MPI");
-    found.is_lent = !current;
-    *scope = found;
-    return WEFT_OK;
-}
-
-void wf_cuda_scope_close(wf_cuda_scope *scope) {
-    struct CUctx_st *current = NULL;
-    if (scope->is_lent && scope->get_current(&current) == 0 && current == scope->context)
-        scope->set_current(NULL);
-    *scope = (wf_cuda_scope){0};
-}
-
-void wf_cuda_scope_enter(const wf_cuda_scope *scope) {
-    if (scope->context)
-        scope->push(scope->context);
-}
-
-void wf_cuda_scope_leave(const wf_cuda_scope *scope) {
-    struct CUctx_st *ours = NULL;
-    if (scope->context)
-        scope->pop(&ours);
+    return wf_is_cuda(device) || device->capabilities & WEFT_CAN_HOST_ACCESS;
 }

@@ -7,11 +7,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <weft/cuda.h>
 
+#include "base/cuda_scope.h"
 #include "base/file.h"
 #include "base/status.h"
 #include "primitives/fixed.h"
+#include "runtime/device/slot.h"
 #include "runtime/layer.h"
 
 /* ---- The library. It is often installed after weft, so its header is not needed. ---- */
@@ -42,8 +43,6 @@ enum { MVIEW_FULL = 0, MVIEW_LOWER = 1, BASE_ONE = 1, LAYOUT_COL_MAJOR = 0 };
 static struct {
     bool is_present;
     CUDSS_CALLS(DECLARE)
-    int (*push_context)(struct CUctx_st *context);
-    int (*pop_context)(struct CUctx_st **context);
 } cudss;
 
 /* pip puts it beside the Python package weft, where the loader does not look. */
@@ -59,15 +58,12 @@ static void *open_beside_package(void) {
 static void open_cudss(void) {
     void *library = dlopen("libcudss.so.1", RTLD_NOW | RTLD_LOCAL);
     library = library ? library : open_beside_package();
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    cudss.is_present = driver && library CUDSS_CALLS(RESOLVE) &&
-                       (*(void **)&cudss.push_context = dlsym(driver, "cuCtxPushCurrent_v2")) &&
-                       (*(void **)&cudss.pop_context = dlsym(driver, "cuCtxPopCurrent_v2"));
+    cudss.is_present = library CUDSS_CALLS(RESOLVE);
 }
 
 bool wf_cudss_is_present(weft_context *context) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (strncmp(weft_context_device(context)->name, "cuda:", strlen("cuda:")) != 0)
+    if (!wf_is_cuda(weft_context_device(context)))
         return false;
     pthread_once(&once, open_cudss);
     return cudss.is_present;
@@ -77,6 +73,7 @@ bool wf_cudss_is_present(weft_context *context) {
 
 struct wf_cudss {
     weft_context *context;
+    wf_cuda_scope cuda;
     size_t vector_bytes;
     int32_t *row_start, *col; /* these five are on the device */
     double *values, *x_values, *b_values;
@@ -88,19 +85,6 @@ static weft_status check(int status) {
                        : weft_fail(WEFT_DEVICE_ERROR, "cuDSS gives the status %d", status);
 }
 
-/* cuDSS works in the thread's current CUDA context. */
-static weft_status enter(const wf_cudss *self) {
-    if (cudss.push_context(weft_cuda_context(self->context)) == 0)
-        return WEFT_OK;
-    return weft_fail(WEFT_DEVICE_ERROR, "cannot make the CUDA context current for cuDSS");
-}
-
-static weft_status leave(weft_status status) {
-    struct CUctx_st *ours = NULL;
-    cudss.pop_context(&ours);
-    return status;
-}
-
 static weft_status upload(const wf_cudss *self, void *to, const void *host, size_t bytes) {
     weft_stream *stream = weft_current_stream(self->context);
     return wf_wait_after(stream, wf_upload_staged(stream, to, host, bytes));
@@ -108,12 +92,16 @@ static weft_status upload(const wf_cudss *self, void *to, const void *host, size
 
 static weft_status execute(const wf_cudss *self, int phase) {
     struct CUstream_st *queue = weft_cuda_stream(weft_current_stream(self->context));
-    WF_TRY(queue ? enter(self) : weft_error_status());
+    if (!queue)
+        return weft_error_status();
+    WF_IN_SLOT("cudssExecute");
+    wf_cuda_scope_enter(&self->cuda);
     int status = cudss.SetStream(self->handle, queue);
     if (status == 0)
         status = cudss.Execute(self->handle, phase, self->config, self->data, self->matrix, self->x,
                                self->b);
-    return leave(check(status));
+    wf_cuda_scope_leave(&self->cuda);
+    return check(status);
 }
 
 static size_t value_bytes(const wf_triplets *matrix) {
@@ -171,8 +159,11 @@ static weft_status factor(wf_cudss *self, const wf_triplets *matrix) {
     WF_TRY(
         upload(self, self->values, matrix->values, (size_t)matrix->entries * value_bytes(matrix)));
     if (is_new) {
-        WF_TRY(enter(self));
-        WF_TRY(leave(create_objects(self, matrix)));
+        WF_TRY(wf_cuda_scope_find(&self->cuda, self->context));
+        wf_cuda_scope_enter(&self->cuda);
+        weft_status created = create_objects(self, matrix);
+        wf_cuda_scope_leave(&self->cuda);
+        WF_TRY(created);
         WF_TRY(execute(self, PHASE_ANALYSIS));
     }
     return execute(self, PHASE_FACTORIZATION);
@@ -233,9 +224,10 @@ static void destroy_objects(const wf_cudss *self) {
 void wf_cudss_release(wf_cudss *self) {
     if (!self)
         return;
-    if (self->handle && enter(self) == WEFT_OK) {
+    if (self->handle) {
+        wf_cuda_scope_enter(&self->cuda);
         destroy_objects(self);
-        leave(WEFT_OK);
+        wf_cuda_scope_leave(&self->cuda);
     }
     void *arrays[] = {self->row_start, self->col, self->values, self->x_values, self->b_values};
     for (int k = 0; k < 5; k++)
