@@ -139,13 +139,14 @@ weft_status wf_prove_with_noise(wf_run *run, bool *has_found_more) {
         (is_brief && wf_incomplete_facts_of(solver->preconditioner)))
         return WEFT_OK;
     double gain = 0, enough = STEADY_FACTOR * fmax(run->gain, run->best.gain);
+    bool has_diverged = false; /* more steps would then find no more of x either */
     run->has_solved_noise = true;
-    WF_TRY(wf_find_hidden_gain(run, is_brief && !may_resonate(run), enough, &gain));
+    WF_TRY(wf_find_hidden_gain(run, is_brief && !may_resonate(run), enough, &gain, &has_diverged));
     if (isinf(gain))
         solver->traits.is_singular = solver->traits.has_other_null_vector = true;
     else if (gain > enough)
         run->gain = run->best.gain = gain;
-    *has_found_more = gain > enough && isfinite(gain);
+    *has_found_more = gain > enough && isfinite(gain) && !has_diverged;
     return WEFT_OK;
 }
 

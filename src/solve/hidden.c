@@ -152,7 +152,8 @@ static weft_status find(search *s, bool is_brief, bool *has_converged) {
     return WEFT_OK;
 }
 
-weft_status wf_find_hidden_gain(wf_run *run, bool is_brief, double enough, double *gain) {
+weft_status wf_find_hidden_gain(wf_run *run, bool is_brief, double enough, double *gain,
+                                bool *has_diverged) {
     const weft_solver *solver = run->solver;
     *gain = 0;
     if (solver->traits.constant_is_null && !wf_is_hermitian(solver))
@@ -164,9 +165,10 @@ weft_status wf_find_hidden_gain(wf_run *run, bool is_brief, double enough, doubl
     run->r_is_stale = true;
     weft_status status = find(&s, is_brief, &has_converged);
     weft_vec_release(s.before);
+    *has_diverged = !has_converged && !(s.left <= s.first);
     *gain = s.is_singular ? INFINITY : has_converged ? s.gain : sure_gain(&s);
     /* An eigenvalue is there, however small, or the method solves only for a b that lacks it. */
-    if (!has_converged && (s.is_beyond_cg || !(s.left <= s.first)))
+    if (!has_converged && (s.is_beyond_cg || *has_diverged))
         *gain = fmax(*gain, 1 / wf_null_bound(solver));
     return status;
 }

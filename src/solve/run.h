@@ -165,7 +165,8 @@ bool wf_is_beyond_cg(const wf_run *run, wf_halt halt);
 /* The gain that the present method shows on noise, in steps that are not counted; infinite if they
  * meet a null vector. It is more patient with one over `enough`. A brief search can miss an
  * eigenvector that is spread over many rows with both signs. */
-weft_status wf_find_hidden_gain(wf_run *run, bool is_brief, double enough, double *gain);
+weft_status wf_find_hidden_gain(wf_run *run, bool is_brief, double enough, double *gain,
+                                bool *has_diverged);
 
 /* ---- verdict.c ---- */
 

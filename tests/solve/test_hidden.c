@@ -108,7 +108,7 @@ static void a_constant_null_vector_does_not_hide_it(void **state) {
 
 static void a_second_null_vector_leaves_the_error_unknown(void **state) {
     (void)state;
-    for (int64_t edge = 4; edge <= EDGE; edge *= 4) { /* factored, and not */
+    for (int edge = 4; edge <= EDGE; edge *= 4) { /* factored, and not */
         diffusion floating = {.sides = {edge, edge, edge}, .is_floating = true};
         model m = grid_model(floating);
         model_add_grid(&m, floating);
@@ -176,6 +176,7 @@ static void a_proof_that_fails_is_no_proof(void **state) {
     test_system system = model_system(&m, WEFT_F64, &x);
     assert_ok(solve_once(&system, OPTIONS(.precond = WEFT_PRECOND_AMG)));
     assert_true(system.result.error > 1e-3 || distance_from(system.x, x) <= system.result.error);
+    assert_in_range(system.result.iterations, 1, 1000);
     test_free(x);
     system_release(&system);
 }
