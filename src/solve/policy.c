@@ -305,7 +305,7 @@ static weft_status look_for_cheaper(wf_run *run, wf_cycle *cycle, wf_checkpoint 
     run->halt = WF_OUTPACED;
     bool renumbered = false;
     return run->next_choice == WEFT_PRECOND_AMG
-               ? wf_renumber_midway(run, cycle, WF_MULTIGRID_PRODUCTS, &renumbered)
+               ? wf_renumber_midway(run, cycle, wf_multigrid_products(solver), &renumbered)
                : WEFT_OK;
 }
 

@@ -13,6 +13,14 @@ static bool may_renumber(const weft_solver *solver) {
            !solver->hinted;
 }
 
+/* While a CPU's caches hold the vectors, it is branches that multigrid waits for. */
+int64_t wf_multigrid_products(const weft_solver *solver) {
+    enum { PRODUCTS = 300, CACHED_BYTES = 4 << 20 };
+    bool is_cpu = weft_context_device(solver->context)->device_class == WEFT_SIMD;
+    int64_t bytes = solver->length * (int64_t)weft_type_size(solver->type);
+    return is_cpu && bytes <= CACHED_BYTES ? 0 : PRODUCTS;
+}
+
 static weft_status find_copy(const weft_solver *solver, int64_t products, weft_renumbered *copy) {
     *copy = (weft_renumbered){WEFT_INIT(weft_renumbered)};
     return may_renumber(solver) ? weft_matrix_renumber(solver->given_matrix, products, copy)
@@ -82,7 +90,7 @@ weft_status wf_prepare_in_best_order(weft_solver *solver) {
         solver->precond == WEFT_PRECOND_AMG && wf_preconditioner_info(solver).updates == 0;
     /* Factors gain nothing by another order, and would have to be made again. */
     if (solver->precond != WF_PRECOND_FACTORS || solver->new_order.order)
-        WF_TRY(find_copy(solver, sets_up ? WF_MULTIGRID_PRODUCTS : 0, &copy));
+        WF_TRY(find_copy(solver, sets_up ? wf_multigrid_products(solver) : 0, &copy));
     if (!copy.matrix)
         wf_use_given_order(solver);
     else if (solver->matrix != copy.matrix && is_equipped(solver, copy.matrix))

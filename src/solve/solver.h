@@ -153,8 +153,8 @@ weft_status wf_open_choice(weft_solver *solver);
 weft_status wf_return_to_jacobi(weft_solver *solver);
 weft_status wf_review_choice(weft_solver *solver);
 
-/* Multigrid's set-up and a solve with it take about as long as this many products. */
-enum { WF_MULTIGRID_PRODUCTS = 300 };
+/* Multigrid's set-up and a solve gain as much from a better order as this many products. */
+int64_t wf_multigrid_products(const weft_solver *solver);
 
 enum { WF_MOST_METHODS = 8, WF_LONGEST_RESTART = 1000 };
 
