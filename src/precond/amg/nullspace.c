@@ -4,17 +4,24 @@
 
 #include "precond/amg/hierarchy.h"
 
-/* Of a row's sum over its diagonal, in epsilons. */
-enum { MOST_ROUNDING = 64 };
+/* Of a row's sum over its diagonal, in epsilons. The root mean square may be no more than what a
+ * solver takes for zero, or that would trust an x which lacks its constant. */
+enum { MOST_ROUNDING = 64, USUAL_ROUNDING = 8 };
 
-/* As a share of the diagonal. */
-static weft_status largest_row_sum(const wf_amg *amg, weft_vec *ones, weft_vec *sums,
-                                   double *largest) {
+static weft_status rows_sum_to_zero(const wf_amg *amg, weft_vec *ones, weft_vec *sums,
+                                    bool *they_do) {
+    double largest = 0, norm = 0, epsilon = amg->type == WEFT_F64 ? DBL_EPSILON : FLT_EPSILON;
     weft_assign(ones, 1);
     WF_TRY(weft_flush(amg->context));
     weft_assign(sums, weft_spmv(amg->matrix, ones));
     WF_TRY(weft_flush(amg->context));
-    return weft_get(weft_max(weft_abs(weft_div(sums, weft_diagonal(amg->matrix)))), 0, largest);
+    weft_assign(sums, weft_div(sums, weft_diagonal(amg->matrix)));
+    WF_TRY(weft_get(weft_max(weft_abs(sums)), 0, &largest));
+    if (!(largest <= MOST_ROUNDING * epsilon))
+        return WEFT_OK;
+    WF_TRY(weft_get(weft_norm(sums), 0, &norm));
+    *they_do = norm <= USUAL_ROUNDING * epsilon * sqrt((double)amg->length);
+    return WEFT_OK;
 }
 
 weft_status wf_amg_find_constant_null(const wf_amg *amg, bool *is_null) {
@@ -24,12 +31,10 @@ weft_status wf_amg_find_constant_null(const wf_amg *amg, bool *is_null) {
     weft_vec *ones = weft_vec_copy(amg->scale);
     weft_status status = weft_flush(amg->context);
     weft_vec *sums = weft_vec_copy(amg->scale);
-    double largest = INFINITY;
     if (status == WEFT_OK && (status = weft_flush(amg->context)) == WEFT_OK)
-        status = ones && sums ? largest_row_sum(amg, ones, sums, &largest) : weft_error_status();
+        status = ones && sums ? rows_sum_to_zero(amg, ones, sums, is_null) : weft_error_status();
     weft_vec_release(ones);
     weft_vec_release(sums);
-    *is_null = largest <= MOST_ROUNDING * (amg->type == WEFT_F64 ? DBL_EPSILON : FLT_EPSILON);
     return status;
 }
 
