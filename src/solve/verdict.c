@@ -344,7 +344,12 @@ static weft_status judge_error(wf_run *run, const wf_cycle *c) {
     if (continues) {
         if (run->secured_size == 0 && wf_is_only_proving(run))
             run->secured_size = run->best.size;
+        bool was_first_goal = run->finer_goal == 0;
         run->finer_goal = fmin(wf_residual_for_error(run) / 2, run->goal);
+        /* A strong preconditioner that gains no digit soon has met the floor of a singular system.
+         */
+        if (was_first_goal && run->solver->traits.calls_preconditioner)
+            wf_set_limit(run);
         WF_TRY(is_stuck                   ? seek_digits_another_way(run, &continues)
                : run->halt == WF_OUTPACED ? wf_follow_look(run)
                                           : WEFT_OK);
