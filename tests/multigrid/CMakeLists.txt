@@ -1,5 +1,7 @@
 set(shared models.c ../solve/system.c)
-weft_test(multigrid SOURCES test_multigrid.c ${shared} DEVICES host cuda)
+weft_test(multigrid SOURCES test_multigrid.c checks.c ${shared} DEVICES host cuda)
+weft_test(multigrid_solids SOURCES test_solids.c checks.c ${shared} DEVICES host cuda)
+weft_test(multigrid_smooth_error SOURCES test_smooth_error.c checks.c ${shared} DEVICES host cuda)
 weft_test(multigrid_choice SOURCES test_choice.c ${shared} DEVICES host cuda)
 
 # Solves are slow on simt, and this case reaches every kernel of the set-up.

@@ -1,65 +1,20 @@
-/* Multigrid, asked for by name. Each case holds x against the one that b was made from. */
+/* Multigrid, asked for by name. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <weft/block.h>
 
 #include "base/util.h"
-#include "multigrid/models.h"
-
-#define AMG(...) OPTIONS(.precond = WEFT_PRECOND_AMG, __VA_ARGS__)
-#define HINTS(...) (&(weft_hints){WEFT_INIT(weft_hints), __VA_ARGS__})
-
-static const double TOLERANCE = 1e-10, MOST_ERROR = 1e-6;
-static const diffusion PLANE = {.sides = {70, 60}}, CUBE = {.sides = {18, 16, 17}};
-
-typedef struct outcome {
-    int64_t steps;
-    int levels;
-    double complexity;
-    char words[2048];
-} outcome;
-
-/* In memory that is bounded by the matrix's own. */
-static outcome solve(test_system *system, const weft_hints *hints, int64_t most_steps) {
-    bool is_double = weft_vec_type(system->b) == WEFT_F64;
-    weft_solver *solver = weft_solver_create(
-        system->matrix, AMG(.tolerance = is_double ? TOLERANCE : 1e-6, .hints = hints));
-    assert_ok(solve_with(solver, system));
-    assert_in_range(system->result.iterations, 1, most_steps);
-    weft_solver_info info = {WEFT_INIT(weft_solver_info)};
-    assert_ok(weft_solver_describe(solver, &info));
-    assert_string_equal(info.preconditioner, "amg");
-    assert_true(info.summary.operator_complexity >= 1 && info.summary.operator_complexity < 3.5);
-    assert_in_range(info.summary.bytes, 1, 120 * system->csr->entries + (1 << 19));
-    outcome seen = {system->result.iterations, .levels = info.summary.levels,
-                    .complexity = info.summary.operator_complexity};
-    strncpy(seen.words, info.explanation, sizeof seen.words - 1);
-    weft_solver_release(solver);
-    return seen;
-}
-
-static outcome check_hinted(model m, const weft_hints *hints, int64_t most_steps) {
-    double *known = NULL;
-    test_system system = model_system(&m, WEFT_F64, &known);
-    outcome seen = solve(&system, hints, most_steps);
-    assert_near(distance_from(system.x, known), 0, MOST_ERROR);
-    test_free(known);
-    system_release(&system);
-    return seen;
-}
-
-static outcome check(model m, int64_t most_steps) {
-    return check_hinted(m, NULL, most_steps);
-}
-
-static model scaled(model m, double factor) {
-    for (int64_t e = 0; e < m.count; e++)
-        m.value[e] *= factor;
-    return m;
-}
+#include "multigrid/checks.h"
 
 /* ---- Diffusion and convection ---- */
+
+static void each_kind_on_a_small_system(void **state) {
+    (void)state;
+    check(grid_model((diffusion){.sides = {31, 30}, .jump = 100}), 30);
+    check(grid_model((diffusion){.sides = {21, 20}, .wind = 10}), 20);
+    check(in_units(grid_model((diffusion){.sides = {21, 20}}), 1), 24);
+    check_truss(2, (const int[]){14, 8, 1}, POINTS, true, 30);
+}
 
 static void diffusion_takes_few_steps(void **state) {
     (void)state;
@@ -77,87 +32,12 @@ static void steps_hardly_grow_with_the_size(void **state) {
     assert_true(large.levels > small.levels);
 }
 
-static void a_cheap_level_is_visited_twice(void **state) {
-    (void)state;
-    int side = weft_context_device(test_context)->device_class == WEFT_SIMD ? 250 : 1200;
-    model m = grid_model((diffusion){.sides = {side, side}});
-    double *known = NULL, gap = 0;
-    test_system system = model_system(&m, WEFT_F64, &known);
-    assert_non_null(strstr(solve(&system, NULL, 24).words, "visited twice"));
-    assert_near(distance_from(system.x, known), 0, MOST_ERROR);
-
-    weft_linop *amg = weft_linop_amg(system.matrix, NULL);
-    weft_vec *both = weft_block_zeros(test_context, WEFT_F64, m.rows, 2);
-    weft_vec *images = weft_vec_copy(both);
-    assert_ok(weft_assign_columns(both, 1, system.b));
-    assert_ok(weft_linop_apply(amg, both, images));
-    assert_ok(weft_linop_apply(amg, system.b, system.x));
-    weft_vec *difference = weft_sub(weft_columns(images, 1, 1), system.x);
-    assert_ok(weft_get(weft_div(weft_norm(difference), weft_norm(system.x)), 0, &gap));
-    assert_near(gap, 0, 1e-4);
-    weft_vec_release(images);
-    weft_vec_release(both);
-    weft_linop_release(amg);
-    test_free(known);
-    system_release(&system);
-}
-
 static void convection_takes_few_steps(void **state) {
     (void)state;
     assert_non_null(strstr(check(grid_model((diffusion){.sides = {90, 80}, .wind = 3}), 20).words,
                            "not symmetric"));
     check(grid_model((diffusion){.sides = {90, 80}, .wind = 100}), 36);
     check(grid_model((diffusion){.sides = {18, 16, 17}, .wind = 30}), 24);
-}
-
-/* D A D, where D spans so many decades each way. */
-static model in_units(model m, double decades) {
-    for (int64_t e = 0; e < m.count; e++) {
-        uint64_t row = (uint64_t)m.row[e] * 7919, col = (uint64_t)m.col[e] * 7919;
-        m.value[e] *= pow(10, decades * (random_signed(&row) + random_signed(&col)));
-    }
-    return m;
-}
-
-static model with_unit_diagonal(model m) {
-    double *diagonal = calloc((size_t)m.rows, sizeof *diagonal);
-    for (int64_t e = 0; e < m.count; e++)
-        diagonal[m.row[e]] += m.row[e] == m.col[e] ? m.value[e] : 0;
-    for (int64_t e = 0; e < m.count; e++)
-        m.value[e] /= sqrt(diagonal[m.row[e]] * diagonal[m.col[e]]);
-    free(diagonal);
-    return m;
-}
-
-static void unknowns_may_have_units_of_their_own(void **state) {
-    (void)state;
-    assert_non_null(strstr(check(in_units(grid_model(PLANE), 1), 30).words, "rescales"));
-    check(scaled(in_units(grid_model(CUBE), 1), -1), 28);
-    check(in_units(grid_model((diffusion){.sides = {90, 80}, .wind = 3}), 0.5), 28);
-    check(with_unit_diagonal(grid_model((diffusion){.sides = {90, 80}, .jump = 100})), 40);
-    assert_null(strstr(check(grid_model(PLANE), 28).words, "rescales"));
-}
-
-static void units_follow_new_values(void **state) {
-    (void)state;
-    model first = in_units(grid_model(PLANE), 0.3), second = in_units(grid_model(PLANE), -1);
-    double *known = NULL, *other = NULL;
-    test_system system = model_system(&first, WEFT_F64, &known);
-    test_system next = model_system(&second, WEFT_F64, &other);
-    weft_linop *amg = weft_linop_amg(system.matrix, NULL);
-    const weft_solver_options *options =
-        OPTIONS(.preconditioner_linop = amg, .tolerance = TOLERANCE);
-    assert_ok(solve_once(&system, options));
-    assert_ok(weft_matrix_update_from(system.matrix, next.csr->values));
-    assert_ok(weft_assign(system.b, next.b));
-    assert_ok(solve_once(&system, options));
-    assert_in_range(system.result.iterations, 1, 30);
-    assert_near(distance_from(system.x, other), 0, MOST_ERROR);
-    weft_linop_release(amg);
-    test_free(known);
-    test_free(other);
-    system_release(&system);
-    system_release(&next);
 }
 
 static void float_matrices_are_solved(void **state) {
@@ -375,76 +255,6 @@ static void an_inconsistent_system_is_soon_called_that(void **state) {
     }
 }
 
-/* ---- Elasticity ---- */
-
-typedef enum knowledge { NOTHING, POINTS, MODES } knowledge;
-
-/* Those of a plane. */
-static weft_vec *rigid_body_modes(const double *points, int64_t rows) {
-    double *modes = calloc(3 * (size_t)rows, sizeof *modes);
-    for (int64_t i = 0; i < rows; i++) {
-        modes[i % 2 * rows + i] = 1;
-        modes[2 * rows + i] = i % 2 ? points[i - 1] : -points[i + 1];
-    }
-    weft_vec *vector = weft_vec_from(test_context, WEFT_F64, 3 * rows, modes);
-    free(modes);
-    return vector;
-}
-
-static outcome check_truss(int d, const int sides[3], knowledge given, bool by_component,
-                           int64_t most_steps) {
-    double *points = NULL;
-    model m = truss_model(d, sides, &points);
-    int64_t *place = malloc((size_t)m.rows * sizeof *place);
-    for (int64_t i = 0; i < m.rows; i++)
-        place[i] = by_component ? i % d * (m.rows / d) + i / d : i;
-    model_renumber(&m, place);
-    weft_vec *vector = given == MODES ? rigid_body_modes(points, m.rows)
-                                      : weft_vec_from(test_context, WEFT_F64, m.rows, points);
-    outcome seen = check_hinted(m,
-                                given == POINTS  ? HINTS(.dimensions = d, .coordinates = vector)
-                                : given == MODES ? HINTS(.near_nullspace = vector)
-                                                 : NULL,
-                                most_steps);
-    assert_non_null(strstr(seen.words, d == 2 ? "a node has 2 rows" : "a node has 3 rows"));
-    assert_true(!strstr(seen.words, "by component") == !by_component);
-    weft_vec_release(vector);
-    free(place);
-    free(points);
-    return seen;
-}
-
-static void elasticity_in_either_numbering(void **state) {
-    (void)state;
-    static const int bar[] = {30, 8, 7}, strip[] = {120, 20, 1};
-    for (int by_component = 0; by_component < 2; by_component++) {
-        int64_t steps = check_truss(3, bar, POINTS, by_component, 36).steps;
-        assert_true(check_truss(3, bar, NOTHING, by_component, 170).steps > steps);
-        check_truss(2, strip, POINTS, by_component, 36);
-    }
-    check_truss(2, strip, MODES, false, 36);
-}
-
-/* Across its cubes' faces, the blocks have no trace. */
-static void a_grid_of_tetrahedra_has_small_coarse_levels(void **state) {
-    (void)state;
-    double *points = NULL;
-    model m = tetrahedra_model((const int[]){20, 12, 11}, &points);
-    weft_vec *vector = weft_vec_from(test_context, WEFT_F64, m.rows, points);
-    outcome seen = check_hinted(m, HINTS(.dimensions = 3, .coordinates = vector), 56);
-    assert_true(seen.complexity < 1.4);
-    weft_vec_release(vector);
-    free(points);
-}
-
-static void each_kind_on_a_small_system(void **state) {
-    (void)state;
-    check(grid_model((diffusion){.sides = {31, 30}, .jump = 100}), 30);
-    check(grid_model((diffusion){.sides = {21, 20}, .wind = 10}), 20);
-    check(in_units(grid_model((diffusion){.sides = {21, 20}}), 1), 24);
-    check_truss(2, (const int[]){14, 8, 1}, POINTS, true, 30);
-}
-
 /* ---- The operator ---- */
 
 static void wrong_hints_are_refused(void **state) {
@@ -565,10 +375,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(each_kind_on_a_small_system),
         cmocka_unit_test(diffusion_takes_few_steps),
         cmocka_unit_test(steps_hardly_grow_with_the_size),
-        cmocka_unit_test(a_cheap_level_is_visited_twice),
         cmocka_unit_test(convection_takes_few_steps),
-        cmocka_unit_test(unknowns_may_have_units_of_their_own),
-        cmocka_unit_test(units_follow_new_values),
         cmocka_unit_test(float_matrices_are_solved),
         cmocka_unit_test(a_large_diagonal_matrix),
         cmocka_unit_test(only_weak_links),
@@ -584,8 +391,6 @@ int main(int argc, char **argv) {
         cmocka_unit_test(separate_singular_parts),
         cmocka_unit_test(b_may_be_out_of_the_range_by_less_than_the_tolerance),
         cmocka_unit_test(an_inconsistent_system_is_soon_called_that),
-        cmocka_unit_test(elasticity_in_either_numbering),
-        cmocka_unit_test(a_grid_of_tetrahedra_has_small_coarse_levels),
         cmocka_unit_test(wrong_hints_are_refused),
         cmocka_unit_test(the_cycle_is_symmetric_and_linear),
         cmocka_unit_test(the_cycle_in_full_precision_is_linear_to_rounding),

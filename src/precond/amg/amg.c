@@ -37,7 +37,10 @@ static weft_status update(void *user, bool *rebuilt) {
     bool had_constant_null = amg->null.is_constant;
     WF_TRY(wf_amg_find_constant_null(amg, &amg->null.is_constant));
     WF_TRY(wf_amg_weigh_null(amg));
-    if (*rebuilt || amg->null.is_constant == had_constant_null)
+    bool is_alike = amg->null.is_constant == had_constant_null;
+    if (!*rebuilt && is_alike && amg->revisited)
+        WF_TRY(wf_amg_may_revisit(amg, amg->revisited, &is_alike));
+    if (*rebuilt || is_alike)
         return wf_amg_explain(amg);
     /* The cycle's statements change, and a solver takes that for a new structure. */
     wf_amg_drop_levels(amg);
@@ -134,7 +137,9 @@ void wf_amg_serve_eigensolver(weft_linop *op, wf_signs *signs) {
 
 weft_status wf_amg_rehearse_revisit(weft_linop *op) {
     wf_amg *amg = wf_linop_state(op, apply);
-    return amg->level_count > 2 ? wf_amg_revisit(amg, 1) : WEFT_OK;
+    bool may = amg->level_count > 2 && !amg->revisited;
+    WF_TRY(may ? wf_amg_may_revisit(amg, 1, &may) : WEFT_OK);
+    return may ? wf_amg_revisit(amg, 1) : WEFT_OK;
 }
 
 weft_linop *wf_make_amg(weft_matrix *matrix) {

@@ -7,12 +7,10 @@
  *
  * Each line is one kernel, or the last one two. Flushes keep those the same for any number of
  * levels, so that all of them come with the library.
- *
- * Each level loses a little of the smoothest error. So one that costs next to nothing is visited
- * twice, as in a W-cycle. */
+ * One level may be visited twice; see revisit.c. */
 #include <weft/block.h>
 
-#include "precond/amg/ranks/ranks.h"
+#include "precond/amg/hierarchy.h"
 
 weft_status wf_amg_make_vectors(const wf_amg *amg, wf_amg_level *level, weft_type type) {
     if (!level->b)
@@ -20,30 +18,6 @@ weft_status wf_amg_make_vectors(const wf_amg *amg, wf_amg_level *level, weft_typ
     if (!level->spare)
         level->spare = weft_vec_zeros(amg->context, amg->cycle_type, level->rows.count);
     return level->b && level->spare ? WEFT_OK : weft_error_status();
-}
-
-weft_status wf_amg_revisit(wf_amg *amg, int level) {
-    amg->revisited = level;
-    weft_vec_release(amg->residual);
-    amg->residual = weft_vec_zeros(amg->context, amg->cycle_type, amg->levels[level].rows.count);
-    return amg->residual ? WEFT_OK : weft_error_status();
-}
-
-/* Two visits are definite if one is and converges, which only a symmetric definite A promises. */
-weft_status wf_amg_choose_revisit(wf_amg *amg) {
-    /* In bytes: a step's work for each entry of the first level and of another, and a level's
-     * launches and messages. */
-    enum { FINE_ENTRY = 40, COARSE_ENTRY = 20, CPU_LEVEL = 100000, GPU_LEVEL = 8000000 };
-    enum { MESSAGES = 4, LEAST_RATIO = 10, FIRST_CANDIDATE = 2 };
-    int64_t a_level = wf_stream_is_simt(wf_amg_stream(amg)) ? GPU_LEVEL : CPU_LEVEL, below = 0;
-    WF_TRY(wf_amg_total(amg, &a_level));
-    int chosen = 0, last = amg->level_count - 1;
-    for (int i = last; i >= FIRST_CANDIDATE; i--) {
-        below += COARSE_ENTRY * amg->levels[i].entries + a_level * (amg->comm ? MESSAGES : 1);
-        chosen = i < last && LEAST_RATIO * below <= FINE_ENTRY * amg->levels->entries ? i : chosen;
-    }
-    bool may = amg->survey.is_symmetric && !amg->signs;
-    return chosen && may ? wf_amg_revisit(amg, chosen) : WEFT_OK;
 }
 
 static void assign(const wf_amg *amg, weft_vec *to, weft_vec *value) {
@@ -88,7 +62,7 @@ static weft_vec *ascend(const wf_amg *amg, const wf_amg_work *work, int i) {
 
 static void correct(const wf_amg *amg, const wf_amg_work *work, int i);
 
-static void visit(const wf_amg *amg, const wf_amg_work *work, int i) {
+void wf_amg_visit(const wf_amg *amg, const wf_amg_work *work, int i) {
     correct(amg, work, i);
     assign(amg, solution_of(amg, work, i), ascend(amg, work, i));
 }
@@ -99,9 +73,9 @@ static void visit_twice(const wf_amg *amg, const wf_amg_work *work, int i) {
     wf_amg_work again = *work;
     again.b[i] = work->residual;
     assign(amg, again.b[i], x);
-    visit(amg, work, i);
+    wf_amg_visit(amg, work, i);
     assign(amg, again.b[i], weft_add(weft_sub(again.b[i], x), times(amg, &amg->levels[i].a, x)));
-    visit(amg, &again, i);
+    wf_amg_visit(amg, &again, i);
     assign(amg, x, weft_add(x, again.b[i]));
 }
 
@@ -110,7 +84,7 @@ static void correct(const wf_amg *amg, const wf_amg_work *work, int i) {
     if (i + 1 == amg->level_count)
         return;
     descend(amg, work, i);
-    (i + 1 == amg->revisited ? visit_twice : visit)(amg, work, i + 1);
+    (i + 1 == amg->revisited ? visit_twice : wf_amg_visit)(amg, work, i + 1);
 }
 
 static void cycle(const wf_amg *amg, const wf_amg_work *work, weft_vec *in, weft_vec *out) {

@@ -225,6 +225,10 @@ weft_status wf_amg_weigh(const wf_amg *amg, wf_amg_level *level);
 /* Makes or rewrites G. It may change the scale. */
 weft_status wf_amg_make_smoother(const wf_amg *amg, wf_amg_level *level);
 
+/* These work on the level's b. */
+weft_status wf_amg_fill_noise(const wf_amg *amg, wf_amg_level *level);
+weft_status wf_amg_norm_of_b(const wf_amg *amg, const wf_amg_level *level, double *norm);
+
 /* ---- aggregate.c ---- */
 
 /* Fills the level's aggregates, their count and their layout, and for flipped signs its modes. */
@@ -278,9 +282,8 @@ void wf_amg_drop_block_work(wf_amg *amg);
 
 weft_status wf_amg_make_vectors(const wf_amg *amg, wf_amg_level *level, weft_type type);
 
-/* Once the levels are built: has the cycle visit this one twice, or one for which that pays. */
-weft_status wf_amg_revisit(wf_amg *amg, int level);
-weft_status wf_amg_choose_revisit(wf_amg *amg);
+/* Queues a cycle from a coarse level on, for its b. */
+void wf_amg_visit(const wf_amg *amg, const wf_amg_work *work, int i);
 
 weft_status wf_amg_apply(wf_amg *amg, weft_vec *in, weft_vec *out);
 
@@ -289,6 +292,15 @@ weft_status wf_amg_apply(wf_amg *amg, weft_vec *in, weft_vec *out);
 /* What the cycle's copy of the matrix multiplies: x itself, or over ranks a copy that has the
  * ghosts' rows after the own. That is borrowed, until the next call for the same matrix. */
 weft_vec *wf_amg_with_ghosts(const wf_amg *amg, const wf_amg_matrix *matrix, weft_vec *x);
+
+/* ---- revisit.c, once the levels are built ---- */
+
+/* Has the cycle visit this level twice, or one for which that pays. */
+weft_status wf_amg_revisit(wf_amg *amg, int level);
+weft_status wf_amg_choose_revisit(wf_amg *amg);
+
+/* Whether the cycle's precision allows it, with the present values. */
+weft_status wf_amg_may_revisit(wf_amg *amg, int level, bool *may);
 
 /* ---- signs.c ---- */
 

@@ -74,17 +74,26 @@ static weft_status fill_noise(const wf_amg *amg, const void *state, float *noise
                               weft_arg_pointer(level->kinds)));
 }
 
-static weft_status start_lanczos(const wf_amg *amg, wf_amg_level *level) {
+weft_status wf_amg_fill_noise(const wf_amg *amg, wf_amg_level *level) {
     void *noise = NULL;
     WF_TRY(weft_acquire(level->b, WEFT_WRITE, &noise, NULL));
     weft_status status = wf_amg_write_for_cycle(amg, noise, level->a.csr.rows, fill_noise, level);
     weft_status restored = weft_restore(level->b);
-    WF_TRY(status == WEFT_OK ? restored : status);
-    double norm = 0;
-    WF_TRY(weft_get(weft_norm(level->b), 0, &norm));
-    double square = norm * norm;
+    return status == WEFT_OK ? restored : status;
+}
+
+weft_status wf_amg_norm_of_b(const wf_amg *amg, const wf_amg_level *level, double *norm) {
+    WF_TRY(weft_get(weft_norm(level->b), 0, norm));
+    double square = *norm * *norm;
     WF_TRY(wf_amg_sum(amg, &square, 1));
-    norm = sqrt(square);
+    *norm = sqrt(square);
+    return WEFT_OK;
+}
+
+static weft_status start_lanczos(const wf_amg *amg, wf_amg_level *level) {
+    double norm = 0;
+    WF_TRY(wf_amg_fill_noise(amg, level));
+    WF_TRY(wf_amg_norm_of_b(amg, level, &norm));
     weft_assign(level->b, weft_mul(level->b, norm > 0 ? 1 / norm : 0));
     weft_assign(level->spare, 0);
     return weft_flush(amg->context);
