@@ -194,6 +194,34 @@ static void products_hold_for_rows_of_few_terms(void **state) {
     }
 }
 
+/* One row of B in seven is empty, and one has a single entry. */
+static int64_t mostly_long(int64_t row, uint64_t *state) {
+    return row % 7 < 2 ? row % 7 : 34 + random_below(state, 12);
+}
+
+static int64_t few_or_many(int64_t row, uint64_t *state) {
+    return row % 100 == 50 ? 60 : random_below(state, 4);
+}
+
+/* Rows of B that outrun a warp get a GPU's map of tiles. Some tiles end at rows that teams leave,
+ * and the last product's rows of B, of one entry each, all meet in one column. */
+static void products_hold_in_tiles(void **state) {
+    (void)state;
+    seed = 14;
+    for (size_t i = 0; i < 2; i++) {
+        operand a = random_operand(type_for(i), 300, 200, few_or_many);
+        check_product(type_for(i), a, random_operand(type_for(i), 200, i ? 3000 : 90, mostly_long));
+    }
+    weft_csr *b = random_csr(200, 40, full, &seed);
+    for (int64_t row = 130; row < 200; row++) {
+        b->row_start[row + 1] = b->row_start[row] + 1;
+        b->col[b->row_start[row]] = 7;
+    }
+    b->entries = b->row_start[200];
+    operand a = random_operand(WEFT_F64, 12, 200, full);
+    check_product(WEFT_F64, a, operand_of(WEFT_F64, b));
+}
+
 /* Row i has the columns from i on, `width` of them or at times one less. */
 static weft_csr *band(int64_t rows, int64_t width) {
     weft_csr *csr = random_csr(rows, width, full, &seed);
@@ -402,6 +430,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(products_hold_at_the_limits_of_each_way_to_do_a_row),
         cmocka_unit_test(products_hold_for_very_long_rows),
         cmocka_unit_test(products_hold_for_rows_of_few_terms),
+        cmocka_unit_test(products_hold_in_tiles),
         cmocka_unit_test(products_hold_for_teams_of_every_width),
         cmocka_unit_test(products_hold_with_positions_of_64_bits),
         cmocka_unit_test(a_product_does_without_what_only_saves_time),

@@ -21,11 +21,11 @@ typedef struct wf_simd_schedule {
     uint64_t *map; /* of terms to their places; may be NULL */
 } wf_simd_schedule;
 
-/* The parts of one allocation, as spgemm_simt.kernel lays them out. No tiles is no map. */
-typedef struct wf_simt_map {
+/* The parts of one allocation, as spgemm_simt.kernel lays them out. There may be no tiles. */
+typedef struct wf_simt_tiles {
     int64_t tile_count;
     char *places, *steps, *tiles, *b_shifts;
-} wf_simt_map;
+} wf_simt_tiles;
 
 /* The entries of C in a tile of the map, or half of them where a team's rows are longer. */
 enum { WF_NARROW_TILE = 256 };
@@ -35,7 +35,9 @@ typedef struct wf_simt_schedule {
     int32_t longest, capacity; /* the most entries that a team takes in a row of A, and of C */
     int32_t *slices;           /* of the rows that the teams leave: a row and a number for each */
     uint32_t slice_count;
-    wf_simt_map map;
+    bool outruns_teams;  /* many rows of B are longer than a team */
+    uint32_t *map;       /* of the teams' terms to their places; may be NULL */
+    wf_simt_tiles tiles; /* the other kind of map */
 } wf_simt_schedule;
 
 typedef union wf_schedule {
@@ -53,8 +55,9 @@ weft_status wf_simt_pattern(const wf_product *p, wf_simt_schedule *plan, wf_symb
 weft_status wf_simd_values(const wf_product *p, const wf_simd_schedule *plan, void *workspace);
 weft_status wf_simt_values(const wf_product *p, const wf_simt_schedule *plan);
 
-/* Of the rows that teams would take. */
-weft_status wf_simt_values_by_map(const wf_product *p, const wf_simt_schedule *plan);
+/* For the rows that teams would take. */
+weft_status wf_simt_make_tiles(const wf_product *p, wf_simt_schedule *plan, wf_symbolic *kept);
+weft_status wf_simt_values_by_tiles(const wf_product *p, const wf_simt_schedule *plan);
 
 /* Make the map, where that is possible and memory can be spared. */
 weft_status wf_simd_map_terms(const wf_product *p, wf_simd_schedule *plan, wf_symbolic *kept,

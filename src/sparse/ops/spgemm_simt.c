@@ -19,7 +19,8 @@ enum {
     SUMS_A_LANE = 9,
     MOST_SLICES = 64,
     ENTRIES_A_SLICE = 256, /* of A */
-    STEPS_AT_ONCE = 4
+    PLACES_A_WORD = 4,     /* of the map */
+    MAPPED_COLUMNS = 256
 };
 
 enum {
@@ -140,7 +141,7 @@ static int32_t lanes_to_multiply(const wf_product *p, const lengths *b, int64_t 
     int64_t readers = wf_max(percentile(b, 75), wf_min(percentile(b, 100), spare_lanes(p) / 4));
     readers = readers > WARP && readers < 2 * WARP ? WARP : readers;
     /* A team stages at least four entries of A, and without sub-groups only one a lane. */
-    int64_t stagers = wf_stream_device(p->stream)->subgroup_lanes ? LEAST_LANES : STEPS_AT_ONCE;
+    int64_t stagers = wf_stream_device(p->stream)->subgroup_lanes ? LEAST_LANES : PLACES_A_WORD;
     return fill_band(wf_max(wf_ceil_div(columns, SUMS_A_LANE), wf_max(readers, stagers)));
 }
 
@@ -176,6 +177,7 @@ static void size_teams(hashing *h, const lengths *a, const lengths *b, const len
     int64_t columns = columns_to_hold(a, c);
     int32_t across = power_for(wf_ceil_div(percentile(b, 75), COLUMNS_A_READER));
     plan->lanes = lanes_to_multiply(h->product, b, columns);
+    plan->outruns_teams = percentile(b, 75) > plan->lanes;
     h->lanes = lanes_to_hash(h->product, across * percentile(a, 50), columns);
     h->across = (int32_t)wf_min(across, h->lanes);
 
@@ -344,12 +346,34 @@ weft_status wf_simt_pattern(const wf_product *p, wf_simt_schedule *plan, wf_symb
 
 /* ---- The numeric phase ---- */
 
-static weft_status multiply(const wf_product *p, const char *kernel, int64_t groups, teams t) {
+/* The teams' own map is smaller than one of tiles, and faster where a team takes a row of B in a
+ * step. */
+weft_status wf_simt_map_terms(const wf_product *p, wf_simt_schedule *plan, wf_symbolic *kept) {
+    int64_t words = (p->a->entries / PLACES_A_WORD + p->a->rows) * plan->lanes;
+    bool fits = plan->lanes <= WARP && plan->capacity <= MAPPED_COLUMNS && words <= INT32_MAX;
+    if (!fits || plan->outruns_teams)
+        WF_TRY(wf_simt_make_tiles(p, plan, kept));
+    if (!fits || plan->tiles.tile_count > 0)
+        return WEFT_OK;
+    uint32_t *map = wf_symbolic_keep_if_spare(kept, words, sizeof *map);
+    if (!map)
+        return WEFT_OK;
+    teams all = for_all_rows(p, plan, plan->lanes);
+    all.count *= plan->lanes;
+    WF_TRY(wf_run_each(p->stream, symbolic_module(p), "map_terms",
+                       WF_ARGS(TEAM_ARGS(p, all), weft_arg_pointer(map))));
+    plan->map = map;
+    return WEFT_OK;
+}
+
+static weft_status multiply(const wf_product *p, const char *kernel, int64_t groups, teams t,
+                            const uint32_t *map) {
     const wf_fixed_module *module =
         (wf_product_is_wide(p) ? wf_wide_numeric_module : wf_numeric_module)(p->c->type);
     weft_arg inverse = weft_arg_i32((int32_t)wf_ceil_div(1 << 16, t.lanes));
-    return wf_run_groups(p->stream, module, kernel, groups, 0,
-                         WF_ARGS(TEAM_ARGS(p, t), inverse, WF_VALUE_ARGS(p)));
+    return wf_run_groups(
+        p->stream, module, kernel, groups, 0,
+        WF_ARGS(TEAM_ARGS(p, t), inverse, weft_arg_pointer(map), WF_VALUE_ARGS(p)));
 }
 
 weft_status wf_simt_values(const wf_product *p, const wf_simt_schedule *plan) {
@@ -357,7 +381,9 @@ weft_status wf_simt_values(const wf_product *p, const wf_simt_schedule *plan) {
         return WEFT_OK;
     teams left = a_group_for_each((row_list){plan->slices, plan->slice_count});
     teams all = for_all_rows(p, plan, plan->lanes);
-    WF_TRY(multiply(p, "multiply_slices", left.count, left));
-    return plan->map.tile_count ? wf_simt_values_by_map(p, plan)
-                                : multiply(p, "multiply_in_teams", groups_for(all), all);
+    WF_TRY(multiply(p, "multiply_slices", left.count, left, NULL));
+    if (plan->tiles.tile_count > 0)
+        return wf_simt_values_by_tiles(p, plan);
+    return multiply(p, plan->map ? "multiply_by_map" : "multiply_in_teams", groups_for(all), all,
+                    plan->map);
 }

@@ -1,4 +1,4 @@
-/* The map of a product's terms on SIMT, for the rows that its teams take. spgemm_simt.kernel
+/* A product's map of tiles on SIMT, for the rows that its teams take. spgemm_simt.kernel
  * describes it. */
 #include "sparse/ops/spgemm.h"
 
@@ -14,18 +14,18 @@ enum {
     LONGEST_ROW = 1 << 22
 };
 
-/* MAP in spgemm_simt.kernel. */
+/* TILES in spgemm_simt.kernel. */
 #define MAP_ARGS(p, plan, map, count, lanes)                                                       \
     weft_arg_i64(count), WF_PRODUCT_ARGS(p), weft_arg_pointer(NULL), weft_arg_i32(lanes),          \
         weft_arg_i32((plan)->longest), weft_arg_i32((plan)->capacity),                             \
         weft_arg_pointer((map).tiles), weft_arg_pointer((map).steps),                              \
         weft_arg_pointer((map).places), weft_arg_pointer((map).b_shifts)
 
-/* MAPPING in symbolic_map_simt.kernel. */
+/* MAPPING in symbolic_tiles_simt.kernel. */
 typedef struct mapping {
     const wf_product *product;
     const wf_simt_schedule *plan;
-    wf_simt_map map;
+    wf_simt_tiles map;
     int64_t runs, step_count;
     uint32_t *row_terms, *row_tile;
     int64_t *run_tiles, *run_steps;
@@ -54,7 +54,7 @@ static weft_status count_tiles(mapping *m, wf_scratch *scratch) {
 }
 
 static bool take_room(mapping *m, wf_symbolic *kept) {
-    wf_simt_map *map = &m->map;
+    wf_simt_tiles *map = &m->map;
     int64_t tile_bytes = (map->tile_count + 1) * TILE_BYTES;
     int64_t bytes = m->step_count * (PLACE_BYTES + STEP_BYTES) + tile_bytes +
                     m->product->a->entries * (int64_t)sizeof(uint32_t);
@@ -78,11 +78,11 @@ static weft_status make_map(mapping *m, wf_simt_schedule *plan, wf_symbolic *kep
     WF_TRY(run(m, "cut_tiles", m->runs, rows));
     WF_TRY(run(m, "place_terms", rows * plan->lanes, plan->lanes));
     WF_TRY(run(m, "rank_terms", m->step_count * WARP, 0));
-    plan->map = m->map;
+    plan->tiles = m->map;
     return WEFT_OK;
 }
 
-weft_status wf_simt_map_terms(const wf_product *p, wf_simt_schedule *plan, wf_symbolic *kept) {
+weft_status wf_simt_make_tiles(const wf_product *p, wf_simt_schedule *plan, wf_symbolic *kept) {
     if (p->c->entries == 0 || wf_product_is_wide(p) || plan->capacity > 2 * WF_NARROW_TILE ||
         plan->longest > LONGEST_ROW)
         return WEFT_OK;
@@ -90,11 +90,11 @@ weft_status wf_simt_map_terms(const wf_product *p, wf_simt_schedule *plan, wf_sy
     return wf_scratch_finish(&scratch, make_map(&(mapping){p, .plan = plan}, plan, kept, &scratch));
 }
 
-weft_status wf_simt_values_by_map(const wf_product *p, const wf_simt_schedule *plan) {
-    int64_t tiles = plan->map.tile_count;
+weft_status wf_simt_values_by_tiles(const wf_product *p, const wf_simt_schedule *plan) {
+    int64_t tiles = plan->tiles.tile_count;
     return wf_run_groups(p->stream, wf_numeric_module(p->c->type),
                          plan->capacity <= WF_NARROW_TILE ? "multiply_narrow_tiles"
                                                           : "multiply_wide_tiles",
                          wf_ceil_div(tiles, WF_FIXED_LANES / WARP), 0,
-                         WF_ARGS(MAP_ARGS(p, plan, plan->map, tiles, 0), WF_VALUE_ARGS(p)));
+                         WF_ARGS(MAP_ARGS(p, plan, plan->tiles, tiles, 0), WF_VALUE_ARGS(p)));
 }
