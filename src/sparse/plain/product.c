@@ -12,6 +12,7 @@
 #include "base/types.h"
 #include "sparse/plain/loop.h"
 #include "sparse/plan/tuning.h"
+#include "vector/distributed/product.h"
 
 extern const char wf_csr_tile[], wf_csr_common[], wf_csr_simd[], wf_csr_even_simd[], wf_csr_simt[],
     wf_csr_even_simt[], wf_product_numbers[];
@@ -152,7 +153,7 @@ static void add_count(wf_producer_loop *loop, int64_t count) {
 
 /* In the order of PRODUCT_PARAMS. */
 static void add_params(wf_producer_loop *loop, const wf_device_csr *csr, const wf_plain *imaginary,
-                       const wf_tiling *tiling, bool is_cached) {
+                       const wf_tiling *tiling, int is_cached) {
     add_array(loop, WEFT_I64, csr->row_start);
     add_array(loop, WEFT_I32, csr->col);
     add_array(loop, csr->type, csr->values);
@@ -205,6 +206,17 @@ weft_status wf_plain_write_loop(wf_producer_loop *loop, weft_type type, bool sim
     return write_loop(loop, (form){type, wf_real_type(type), wf_type_is_complex(type), simt});
 }
 
+/* The kernels' `is_cached`. On a CPU it is LEARNT for so few rows that a branch predictor knows
+ * them. A rank's part only seems small: the others share its cache, and prefetching costs little.
+ */
+static int cache_level(const wf_device_csr *csr, const wf_tuning *tuning, const wf_tiling *tiling) {
+    enum { LEARNT = 2, LEARNT_TILES = 64 }; /* the first as in csr_simd.kernel */
+    if (tuning->simt)
+        return tuning->is_cached;
+    int64_t ranks = wf_ranks_of(csr->context);
+    return tiling->tile_count * ranks < LEARNT_TILES ? LEARNT : ranks == 1 && tuning->is_cached;
+}
+
 static weft_status make_product(const wf_plain *plain, const wf_plain *imaginary, weft_type type,
                                 wf_tiling *tiling, wf_producer_loop *loop) {
     const wf_device_csr *csr = &plain->csr;
@@ -228,7 +240,7 @@ static weft_status make_product(const wf_plain *plain, const wf_plain *imaginary
         .grid = {(uint32_t)groups, 1, (uint64_t)(tuning.is_cached ? work / CACHE_SPEEDUP : work)},
         .scratch_elements = wf_max(tiling->piece_count, 1),
         .finishes = true};
-    add_params(loop, csr, imaginary, tiling, tuning.is_cached);
+    add_params(loop, csr, imaginary, tiling, cache_level(csr, &tuning, tiling));
     return write_loop(loop, (form){type, csr->type, imaginary != NULL, tuning.simt});
 }
 

@@ -8,6 +8,11 @@ static weft_arg pointer_arg(const void *pointer) {
     return (weft_arg){.as.pointer = pointer, .bytes = sizeof pointer, .is_pointer = true};
 }
 
+int wf_ranks_of(weft_context *context) {
+    const wf_layer *layer = wf_layer_of(context);
+    return layer && layer->comm ? layer->comm->hooks.ranks : 1;
+}
+
 int wf_phase_args(const wf_producer *producer, wf_phase phase, weft_arg *args) {
     const wf_distributed_product *product = producer->distributed;
     if (phase != WF_ONLY_PHASE) {

@@ -71,6 +71,9 @@ weft_status wf_distributed_launch(const wf_producer *producer, weft_stream *stre
 
 /* ---- For distributed matrices ---- */
 
+/* 1 for a context that has no others. */
+int wf_ranks_of(weft_context *context);
+
 /* Makes a new plain vector this rank's part of a vector in `space`. */
 void wf_vec_join(weft_vec *vector, weft_space *space);
 
