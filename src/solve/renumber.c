@@ -86,10 +86,11 @@ static weft_status refuse_in_given_order(weft_solver *solver, weft_status status
 
 weft_status wf_prepare_in_best_order(weft_solver *solver) {
     weft_renumbered copy = {0};
-    bool sets_up =
-        solver->precond == WEFT_PRECOND_AMG && wf_preconditioner_info(solver).updates == 0;
-    /* Factors gain nothing by another order, and would have to be made again. */
-    if (solver->precond != WF_PRECOND_FACTORS || solver->new_order.order)
+    bool is_multigrid = solver->precond == WEFT_PRECOND_AMG;
+    bool sets_up = is_multigrid && wf_preconditioner_info(solver).updates == 0;
+    /* Factors and levels would have to be made again, which another order does not repay. */
+    bool is_built = solver->precond == WF_PRECOND_FACTORS || (is_multigrid && !sets_up);
+    if (!is_built || solver->new_order.order)
         WF_TRY(find_copy(solver, sets_up ? wf_multigrid_products(solver) : 0, &copy));
     if (!copy.matrix)
         wf_use_given_order(solver);
