@@ -27,7 +27,7 @@ typedef struct overheads {
     double an_entry;           /* multiplies the three above: a CPU's branches limit it */
 } overheads;
 
-static const overheads CPU = {3e4, 1e7, 2e6, 1.3}, GPU = {2e7, 7e9, 4e9, 0.8};
+static const overheads CPU = {3e4, 1e7, 2e6, 1.05}, GPU = {2e7, 7e9, 4e9, 0.8};
 
 /* For each of several ranks, which also wait for messages. */
 static const overheads CPU_RANK = {1e5, 4e7, 1e7, 1.3}, GPU_RANK = {1e8, 5e10, 4e10, 1};
