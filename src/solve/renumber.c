@@ -13,12 +13,9 @@ static bool may_renumber(const weft_solver *solver) {
            !solver->hinted;
 }
 
-/* While a CPU's caches hold the vectors, it is branches that multigrid waits for. */
+/* Much of a CPU's set-up waits for branches, which no order helps. */
 int64_t wf_multigrid_products(const weft_solver *solver) {
-    enum { PRODUCTS = 300, CACHED_BYTES = 4 << 20 };
-    bool is_cpu = weft_context_device(solver->context)->device_class == WEFT_SIMD;
-    int64_t bytes = solver->length * (int64_t)weft_type_size(solver->type);
-    return is_cpu && bytes <= CACHED_BYTES ? 0 : PRODUCTS;
+    return weft_context_device(solver->context)->device_class == WEFT_SIMD ? 120 : 300;
 }
 
 static weft_status find_copy(const weft_solver *solver, int64_t products, weft_renumbered *copy) {

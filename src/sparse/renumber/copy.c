@@ -31,6 +31,10 @@ typedef struct costs {
 static const costs CPU = {64, 0, 40}, GPU = {28, 0.04, 130};
 static const double ENTRY_BYTES = 12;
 
+/* A CPU's lines come sooner while its last cache holds x. */
+static const costs CPU_IN_CACHE = {24, 0, 40};
+enum { CACHED_BYTES = 4 << 20 };
+
 /* Of entries. A long stretch uses about as much of x as a core's first cache holds. A short one
  * wastes more, and is enough to clear a grid. */
 enum { SHORT_STRETCH = 1024, LONG_STRETCH = 16384 };
@@ -48,7 +52,10 @@ static const double IMPROVED = 0.6;
 static const double ROOM = 2;
 
 static const costs *costs_of(const weft_matrix *matrix) {
-    return weft_context_device(matrix->context)->device_class == WEFT_SIMT ? &GPU : &CPU;
+    if (weft_context_device(matrix->context)->device_class == WEFT_SIMT)
+        return &GPU;
+    int64_t bytes = matrix->forward.plain.csr.cols * (int64_t)weft_type_size(matrix->type);
+    return bytes <= CACHED_BYTES ? &CPU_IN_CACHE : &CPU;
 }
 
 /* The share of a product's time that so many wasted lines an entry take. */
