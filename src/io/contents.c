@@ -158,12 +158,12 @@ static weft_status split_path(wf_contents *c, const char *path) {
     return WEFT_OK;
 }
 
-/* Up to as many as a block has columns. */
-static int count_words(char *line) {
+/* A line of more words than a block has columns is part of one list. */
+static int count_columns(char *line) {
     int count = 0;
-    for (char *at = wf_skip_blanks(line); !wf_ends_line(at) && count < WEFT_MAX_COLUMNS; count++)
+    for (char *at = wf_skip_blanks(line); !wf_ends_line(at) && count <= WEFT_MAX_COLUMNS; count++)
         at = wf_skip_blanks(at + wf_word_length(at));
-    return count > 1 ? count : 1;
+    return count > 1 && count <= WEFT_MAX_COLUMNS ? count : 1;
 }
 
 /* Text without a banner, from its first line that is no comment. */
@@ -179,7 +179,7 @@ static weft_status read_bare_text(wf_contents *c) {
         c->is_read = true;
         return wf_read_triplets(c);
     }
-    int64_t width = c->takes_columns ? count_words(c->lines.line) : 1;
+    int64_t width = c->takes_columns ? count_columns(c->lines.line) : 1;
     c->header.entries = wf_min(c->most, INT64_MAX / width) * width;
     c->header.starts_with_zero =
         c->lines.line[0] == '0' && *wf_skip_blanks(c->lines.line + 1) == '\n';
