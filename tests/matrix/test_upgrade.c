@@ -281,7 +281,8 @@ static void solve_chain(outcome *seen, int64_t rows, int64_t break_even, int eve
     weft_vec *b = weft_vec_copy(weft_spmv(seen->matrix, x));
     weft_solver_options options = {WEFT_INIT(weft_solver_options), .tolerance = 1e-12,
                                    .method = WEFT_METHOD_CG,       .monitor = every ? watch : NULL,
-                                   .monitor_user = seen,           .monitor_every = every};
+                                   .monitor_user = seen,           .monitor_every = every,
+                                   .precond = WEFT_PRECOND_JACOBI};
     weft_solve_result result = {WEFT_INIT(weft_solve_result)};
     for (int i = 0; i < solves; i++) {
         weft_solver *solver = weft_solver_create(seen->matrix, &options);
