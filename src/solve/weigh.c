@@ -51,7 +51,7 @@ static const double INCOMPLETE_SHARE = 0.05, POOR_SHARE = 0.3;
 /* Long rows are mostly those of structures or high orders, and short ones those of chains and
  * networks, whose error falls late. On both, the iterative candidates can take many times their
  * price. The direct method is sure of its own, so there it may cost this much more. */
-static const double CERTAINTY = 3, LONG_ROW = 12, SHORT_ROW = 4;
+static const double CERTAINTY = 5, LONG_ROW = 12, SHORT_ROW = 4;
 
 /* Its guess can be far too high, so an ordering is made anyway where that takes a small share of
  * the budget, or a larger one in few seconds. Not so with hints, which make another candidate sure.
