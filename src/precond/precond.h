@@ -62,6 +62,11 @@ weft_status wf_is_saddle_point(weft_matrix *matrix, bool *is_saddle);
  * seed under 16. */
 weft_vec *wf_noise_at(weft_vec *index, int seed, weft_type type);
 
+/* In epsilons: the most that A may leave of a null vector, as the root mean square of the rows over
+ * their scales. Multigrid and the solvers must agree, or a solver would trust an x that lacks its
+ * constant. */
+enum { WF_NULL_IMAGE = 8 };
+
 /* Refuses a zero on the matrix's diagonal, which is given as an expression, for the preconditioner
  * of that name. */
 weft_status wf_check_diagonal(weft_matrix *matrix, weft_vec *diagonal, const char *name);

@@ -38,9 +38,6 @@ static const double UNTOLD_DOUBT = 100;
  * under which nothing hides. */
 static const double FLOOR = 16, NOTHING_HIDES = 256;
 
-/* In units of eps: the image of a null vector, whose entries are rounded sums. */
-static const double NULL_IMAGE = 8;
-
 static const double MOST_ROWS = 0.6; /* rounded digits make half of the sums negative */
 
 /* In diffusion, a row's sum over its scale lies between 0 and 1, or at most this far outside. */
@@ -173,14 +170,14 @@ static weft_status probe_constant(weft_solver *solver) {
     WF_TRY(weft_flush(solver->context));
     WF_TRY(wf_measure(solver, solver->y, 0, 0, &found));
     double image = found.unit * found.equilibrated / found.size;
-    solver->traits.constant_is_null = image <= NULL_IMAGE * solver->epsilon;
+    solver->traits.constant_is_null = image <= WF_NULL_IMAGE * solver->epsilon;
     solver->traits.constant_gain = solver->traits.constant_is_null ? 1 : 1 / image;
     solver->traits.is_shifted = solver->traits.has_odd_sums = false;
     if (solver->traits.constant_is_null)
         return WEFT_OK;
     double negative_sums = 0, farthest = 0;
     weft_vec *sums = weft_keep(weft_mul(weft_real(wf_equilibrate(solver, solver->r)), -found.unit));
-    weft_vec *negative = weft_keep(weft_sum(weft_lt(sums, -NULL_IMAGE * solver->epsilon)));
+    weft_vec *negative = weft_keep(weft_sum(weft_lt(sums, -WF_NULL_IMAGE * solver->epsilon)));
     weft_vec *from_half = weft_max(weft_abs(weft_sub(sums, 0.5)));
     weft_vec_release(sums);
     weft_status status = weft_get(from_half, 0, &farthest);

@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "precond/amg/hierarchy.h"
+#include "precond/precond.h"
 
-/* Of a row's sum over its diagonal, in epsilons. The root mean square may be no more than what a
- * solver takes for zero, or that would trust an x which lacks its constant. */
-enum { MOST_ROUNDING = 64, USUAL_ROUNDING = 8 };
+/* Of a row's sum over its diagonal, in epsilons. */
+enum { MOST_ROUNDING = 64 };
 
 static weft_status rows_sum_to_zero(const wf_amg *amg, weft_vec *ones, weft_vec *sums,
                                     bool *they_do) {
@@ -20,7 +20,7 @@ static weft_status rows_sum_to_zero(const wf_amg *amg, weft_vec *ones, weft_vec 
     if (!(largest <= MOST_ROUNDING * epsilon))
         return WEFT_OK;
     WF_TRY(weft_get(weft_norm(sums), 0, &norm));
-    *they_do = norm <= USUAL_ROUNDING * epsilon * sqrt((double)amg->length);
+    *they_do = norm <= WF_NULL_IMAGE * epsilon * sqrt((double)amg->length);
     return WEFT_OK;
 }
 
