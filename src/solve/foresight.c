@@ -32,14 +32,6 @@ static int64_t steps_expected(const wf_run *run, double merit) {
     return wf_min((int64_t)(share * (double)done), run->limit - done);
 }
 
-/* Ranks must look at the same iterations, and their own matrices may differ. */
-static weft_status holds_on_any_rank(const weft_solver *solver, bool *holds) {
-    double most = *holds;
-    WF_TRY(solver->space ? weft_space_range(solver->space, most, NULL, &most) : WEFT_OK);
-    *holds = most != 0;
-    return WEFT_OK;
-}
-
 weft_status wf_foresight_report(wf_run *run, wf_cycle *cycle) {
     int64_t now = run->result.iterations;
     if (now < run->next_report)
@@ -56,8 +48,9 @@ weft_status wf_foresight_report(wf_run *run, wf_cycle *cycle) {
     /* An erratic method finds its best iterate again only by the very same bits. */
     const wf_method *method = run->krylov->method;
     bool bits_change = renumbered || (might_pack && !may_pack);
-    WF_TRY(holds_on_any_rank(run->solver, &bits_change));
-    WF_TRY(holds_on_any_rank(run->solver, &may_pack));
+    /* Ranks must look at the same iterations, and their own matrices may differ. */
+    WF_TRY(wf_holds_on_any_rank(run->solver, &bits_change));
+    WF_TRY(wf_holds_on_any_rank(run->solver, &may_pack));
     if (bits_change && !method->minimises_error && !method->minimises_residual)
         run->halt = WF_REPACKED;
     run->solver->nothing_to_pack = !may_pack;

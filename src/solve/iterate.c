@@ -56,10 +56,9 @@ static weft_status ask_monitor(wf_run *run) {
     const weft_solver *solver = run->solver;
     if (!solver->options.monitor || run->result.iterations % solver->options.monitor_every != 0)
         return WEFT_OK;
-    double stops = !wf_report(run, true);
-    if (solver->space)
-        WF_TRY(weft_space_range(solver->space, stops, NULL, &stops));
-    run->stopped = stops != 0;
+    bool stops = !wf_report(run, true);
+    WF_TRY(wf_holds_on_any_rank(solver, &stops));
+    run->stopped = stops;
     return WEFT_OK;
 }
 

@@ -33,13 +33,11 @@ static const double MOST_DRIFT = 1.5;
 static const double USUAL_STEPS_A_DIGIT = 4, MOST_STEPS_A_DIGIT = 20;
 
 weft_status wf_open_choice(weft_solver *solver) {
-    double has_gpu = weft_context_device(solver->context)->device_class == WEFT_SIMT;
+    bool has_gpu = weft_context_device(solver->context)->device_class == WEFT_SIMT;
     weft_space_info rows = {WEFT_INIT(weft_space_info), .ranks = 1};
-    if (solver->space) {
-        WF_TRY(weft_space_describe(solver->space, &rows));
-        WF_TRY(weft_space_range(solver->space, has_gpu, NULL, &has_gpu));
-    }
-    solver->choice.has_gpu = has_gpu != 0;
+    WF_TRY(solver->space ? weft_space_describe(solver->space, &rows) : WEFT_OK);
+    WF_TRY(wf_holds_on_any_rank(solver, &has_gpu));
+    solver->choice.has_gpu = has_gpu;
     solver->choice.ranks = rows.ranks;
     solver->choice.is_open = true;
     return WEFT_OK;

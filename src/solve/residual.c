@@ -94,6 +94,13 @@ weft_status wf_measure_rounding(weft_solver *solver, weft_vec *x, wf_measurement
     return wf_subtract_from_b(solver, 0, found);
 }
 
+weft_status wf_holds_on_any_rank(const weft_solver *solver, bool *holds) {
+    double most = *holds;
+    WF_TRY(solver->space ? weft_space_range(solver->space, most, NULL, &most) : WEFT_OK);
+    *holds = most != 0;
+    return WEFT_OK;
+}
+
 weft_status wf_read_scalars(weft_vec *scalars, double *host) {
     if (weft_type_real(weft_vec_type(scalars)) == WEFT_F64)
         return weft_read(scalars, host);

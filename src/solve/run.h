@@ -229,7 +229,8 @@ weft_status wf_renumber_midway(wf_run *run, wf_cycle *cycle, int64_t products, b
 /* The steps that Jacobi takes on a grid of this size. */
 double wf_steps_for_size(const weft_solver *solver);
 
-/* Tells that whether the graph is a plane's, once, and only where it could change the choice. */
+/* Finds for that whether the graph is a plane's, once, and only where it could change the choice.
+ */
 weft_status wf_sample_graph(const wf_run *run);
 
 /* The cost of a step with the present candidate, and a bound under that of any untried one. */

@@ -419,4 +419,7 @@ weft_status wf_write_scalars(weft_vec *scalars, const double *host);
 /* Waits, and fills solver->seen. */
 weft_status wf_read_state(weft_solver *solver);
 
+/* Collective. Sets *holds on each rank if it is set on one. */
+weft_status wf_holds_on_any_rank(const weft_solver *solver, bool *holds);
+
 #endif

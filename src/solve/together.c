@@ -323,13 +323,13 @@ static weft_status report(together *self, bool is_last) {
         (!is_last && self->steps % options->monitor_every != 0))
         return WEFT_OK;
     self->reported = self->steps;
-    double stops = 0;
+    bool stops = false;
     {
         WF_PROGRAM_FPENV;
         stops = !options->monitor(options->monitor_user, self->steps, self->estimate) && !is_last;
     }
-    WF_TRY(self->wide.space ? weft_space_range(self->wide.space, stops, NULL, &stops) : WEFT_OK);
-    self->stopped |= stops != 0;
+    WF_TRY(wf_holds_on_any_rank(&self->wide, &stops));
+    self->stopped |= stops;
     return WEFT_OK;
 }
 
