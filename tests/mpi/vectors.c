@@ -90,6 +90,7 @@ static void sorting_takes_only_a_local_part(void **state) {
     int64_t sorted[2];
     assert_ok(weft_read(weft_sort(own_vec(weft_vec_local(x)), WEFT_ASCENDING), sorted));
     assert_true(sorted[0] == -2 * rank - 1 && sorted[1] == -2 * (int64_t)rank);
+    MPI_Barrier(MPI_COMM_WORLD); /* a refusal would end the calls of a rank that lags */
     assert_not_made(weft_sort(x, WEFT_ASCENDING), WEFT_UNSUPPORTED, words);
     assert_not_made(weft_unique(x), WEFT_UNSUPPORTED, words);
     assert_not_made(weft_histogram(x, 4, 0, 1), WEFT_UNSUPPORTED, words);
