@@ -126,6 +126,31 @@ static void a_small_shift_in_float_is_not_taken_for_none(void **state) {
     system_release(&system);
 }
 
+/* Their sizes and patterns are the same, and only one has units. */
+static void two_hierarchies_keep_apart(void **state) {
+    (void)state;
+    const diffusion shape = {.sides = {250, 250}};
+    model models[] = {grid_model(shape), in_units(grid_model(shape), 0.5)};
+    double *known[2];
+    test_system systems[2];
+    weft_solver *solvers[2];
+    for (int i = 0; i < 2; i++) {
+        systems[i] = model_system(&models[i], WEFT_F64, &known[i]);
+        solvers[i] = weft_solver_create(systems[i].matrix, AMG(.tolerance = TOLERANCE));
+    }
+    for (int turn = 0; turn < 4; turn++) {
+        test_system *system = &systems[turn % 2];
+        assert_ok(solve_with(solvers[turn % 2], system));
+        assert_in_range(system->result.iterations, 1, 32);
+        assert_near(distance_from(system->x, known[turn % 2]), 0, MOST_ERROR);
+    }
+    for (int i = 0; i < 2; i++) {
+        weft_solver_release(solvers[i]);
+        test_free(known[i]);
+        system_release(&systems[i]);
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unknowns_may_have_units_of_their_own),
@@ -134,6 +159,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_cheap_level_is_visited_twice),
         cmocka_unit_test(a_nearly_singular_plane_is_visited_once),
         cmocka_unit_test(a_small_shift_in_float_is_not_taken_for_none),
+        cmocka_unit_test(two_hierarchies_keep_apart),
     };
     return run_on_device(argc, argv, tests);
 }
